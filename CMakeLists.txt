@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(Parley VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A matchmaking negotiator for batch pools")
+
+option(PARLEY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PARLEY_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Boost 1.81 REQUIRED COMPONENTS iostreams json)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+include(tools/cmake/Targets.cmake)
+
+# Each folder is one library and uses only those before it.
+add_subdirectory(classad)
+add_subdirectory(config)
+add_subdirectory(accountant)
+add_subdirectory(negotiator)
+add_subdirectory(collector)
+add_subdirectory(tools)
+
+if(PARLEY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,17 @@
+function(parley_compile_options target)
+  # No fused multiply-add: a plan must not depend on the processor.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
+    -Wno-sign-conversion -Wno-missing-field-initializers
+    $<$<BOOL:${PARLEY_WERROR}>:-Werror>)
+endfunction()
+
+# parley_library(NAME SOURCE...) defines parley_NAME, also known as Parley::NAME.
+function(parley_library name)
+  add_library(parley_${name} STATIC ${ARGN})
+  add_library(Parley::${name} ALIAS parley_${name})
+  target_include_directories(parley_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_features(parley_${name} PUBLIC cxx_std_20)
+  parley_compile_options(parley_${name})
+endfunction()
