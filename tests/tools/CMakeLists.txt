@@ -1,0 +1,5 @@
+parley_test(tools parley_cli
+  run.cpp
+)
+target_compile_definitions(tools_tests PRIVATE PARLEY_PROGRAM="$<TARGET_FILE:parley>")
+add_dependencies(tools_tests parley)

@@ -1,0 +1,174 @@
+#include "tools/cli/command.h"
+
+#include <charconv>
+#include <cmath>
+#include <new>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "classad/support/error.h"
+#include "classad/support/text.h"
+#include "tools/cli/output.h"
+
+namespace parley::cli {
+namespace {
+
+enum Status { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
+
+// CLI11 splits an argument such as "[a, b]" into a list, but here it is an ad. A trailing NUL,
+// which no real argument holds, keeps it whole.
+std::string shielded(const std::string& argument) {
+  return argument.starts_with('[') ? argument + '\0' : argument;
+}
+
+std::string unshielded(std::string argument) {
+  if (argument.ends_with('\0')) argument.pop_back();
+  return argument;
+}
+
+CLI::Option* add_value(CLI::App& app, const std::string& name, const std::string& placeholder,
+                       const std::string& help, std::function<void(const std::string&)> take) {
+  auto take_each = [take = std::move(take)](const CLI::results_t& arguments) {
+    for (const std::string& argument : arguments) take(unshielded(argument));
+    return true;
+  };
+  return app.add_option(name, CLI::callback_t(std::move(take_each)), help)->type_name(placeholder);
+}
+
+template <typename Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
+  Number number{};
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (fault != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+// The command being typed, such as "parley config get".
+std::string command_path(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  return chosen.empty() ? app.get_name() : app.get_name() + " " + command_path(*chosen.front());
+}
+
+// CLI11 says only that a subcommand is required, even when one was misspelt.
+std::optional<std::string> unknown_command(const CLI::App& app) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
+    return unknown_command(*chosen.front());
+  }
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (names.empty()) return std::nullopt;
+
+  const std::string choices = fmt::format("the commands are {}", fmt::join(names, ", "));
+  const std::vector<std::string> words = app.remaining();
+  if (words.empty()) return "a command is needed; " + choices;
+  const std::string word = unshielded(words.front());
+  const auto near = nearest(word, names);
+  return fmt::format("'{}' is not a command; {}", word,
+                     near ? fmt::format("did you mean '{}'?", *near) : choices);
+}
+
+Status parse_and_run(CLI::App& app, const std::vector<std::string>& arguments) {
+  std::vector<std::string> last_first;
+  std::transform(arguments.rbegin(), arguments.rend(), std::back_inserter(last_first), shielded);
+  try {
+    app.parse(last_first);
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+  } catch (const CLI::CallForVersion& version) {
+    print(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ParseError& error) {
+    print_message(unknown_command(app).value_or(error.what()));
+    print_message(fmt::format("see '{} --help'", command_path(app)));
+    return kWrongUsage;
+  }
+  flush_output();
+  return kSuccess;
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& help) {
+  app_->require_subcommand(1);
+  return Command(*app_->add_subcommand(name, help)->require_subcommand(0, 0));
+}
+
+void Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+void Command::text(const std::string& name, std::string& value, const std::string& placeholder,
+                   const std::string& help, Need need) {
+  add_value(*app_, name, placeholder, help, [&value](const std::string& given) {
+    value = given;
+  })->required(need == Need::required);
+}
+
+void Command::texts(const std::string& name, std::vector<std::string>& values,
+                    const std::string& placeholder, const std::string& help, Need need) {
+  add_value(*app_, name, placeholder, help,
+            [&values](const std::string& given) { values.push_back(given); })
+      ->expected(1, -1)
+      ->allow_extra_args(!name.starts_with('-'))
+      ->take_all()
+      ->required(need == Need::required);
+}
+
+void Command::number(const std::string& name, std::optional<double>& value,
+                     const std::string& help) {
+  add_value(*app_, name, "NUMBER", help, [name, &value](const std::string& given) {
+    value = parse_whole_text<double>(trim(given));
+    if (!value || !std::isfinite(*value)) {
+      wrong_usage(fmt::format("{} takes a number, not '{}'", name, given));
+    }
+  });
+}
+
+void Command::count(const std::string& name, unsigned& value, unsigned least, unsigned most,
+                    const std::string& help) {
+  add_value(*app_, name, "N", help, [name, &value, least, most](const std::string& given) {
+    const auto number = parse_whole_text<unsigned>(trim(given));
+    if (!number || *number < least || *number > most) {
+      wrong_usage(
+          fmt::format("{} takes a whole number from {} to {}, not '{}'", name, least, most, given));
+    }
+    value = *number;
+  });
+}
+
+void Command::time(const std::string& name, std::optional<std::int64_t>& value,
+                   const std::string& help) {
+  add_value(*app_, name, "TIME", help, [name, &value](const std::string& given) {
+    value = parse_time(given);
+    if (!value) {
+      wrong_usage(fmt::format(
+          "{} takes Unix seconds or a time such as 2027-01-08T09:00:00Z, from 1970 to 9999, "
+          "not '{}'",
+          name, given));
+    }
+  });
+}
+
+void Command::on_run(std::function<void()> action) { app_->callback(std::move(action)); }
+
+void wrong_usage(const std::string& message) { throw CLI::ValidationError(message); }
+
+int run_command_line(const std::vector<std::string>& arguments,
+                     const std::function<void(Command& parley)>& declare) {
+  try {
+    CLI::App app("Parley decides which jobs run on which machines, by fair share.", "parley");
+    app.set_version_flag("--version", "parley " PARLEY_VERSION, "Print the version and exit");
+    Command parley(app);
+    declare(parley);
+    return parse_and_run(app, arguments);
+  } catch (const Error& error) {
+    print_message(to_string(error.diagnostic()));
+  } catch (const std::bad_alloc&) {
+    print_message("out of memory");
+  } catch (const std::exception& error) {
+    print_message(error.what());
+  }
+  return kFailure;
+}
+
+}  // namespace parley::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace parley::cli {
+
+enum class Need { optional, required };
+
+// A command or subcommand being declared. It keeps CLI11's header in one file. Names are "--flag"
+// or, for a positional argument, "WORD"; the variables must outlive the run.
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(&app) {}
+
+  Command subcommand(const std::string& name, const std::string& help);
+
+  void flag(const std::string& name, bool& value, const std::string& help);
+  void text(const std::string& name, std::string& value, const std::string& placeholder,
+            const std::string& help, Need need = Need::optional);
+  void texts(const std::string& name, std::vector<std::string>& values,
+             const std::string& placeholder, const std::string& help, Need need = Need::optional);
+  // Any finite number.
+  void number(const std::string& name, std::optional<double>& value, const std::string& help);
+  void count(const std::string& name, unsigned& value, unsigned least, unsigned most,
+             const std::string& help);
+  // Unix seconds or ISO 8601.
+  void time(const std::string& name, std::optional<std::int64_t>& value, const std::string& help);
+
+  // An Error from the action ends the program with status 1.
+  void on_run(std::function<void()> action);
+
+ private:
+  CLI::App* app_;
+};
+
+// Ends the program with status 2.
+[[noreturn]] void wrong_usage(const std::string& message);
+
+// Runs the program whose commands `declare` adds, reports any failure, and returns the exit status.
+int run_command_line(const std::vector<std::string>& arguments,
+                     const std::function<void(Command& parley)>& declare);
+
+// One file each.
+void add_config_command(Command& parley);
+void add_eval_command(Command& parley);
+void add_history_command(Command& parley);
+void add_negotiate_command(Command& parley);
+void add_quotas_command(Command& parley);
+void add_usage_command(Command& parley);
+
+}  // namespace parley::cli
