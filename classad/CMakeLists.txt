@@ -1,4 +1,6 @@
-parley_library(classad support/error.cpp support/parallel.cpp support/text.cpp)
+parley_library(classad
+  ad.cpp expr.cpp forms.cpp name.cpp value.cpp
+  support/error.cpp support/parallel.cpp support/text.cpp)
 target_link_libraries(parley_classad PUBLIC Boost::headers fmt::fmt Threads::Threads)
 
 add_subdirectory(io)
