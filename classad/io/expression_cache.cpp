@@ -1,0 +1,111 @@
+#include "classad/io/expression_cache.h"
+
+#include <mutex>
+#include <optional>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "classad/forms.h"
+#include "classad/io/scan.h"
+#include "classad/io/skeleton.h"
+#include "classad/literals.h"
+#include "classad/support/text.h"
+
+namespace parley::classad::io {
+namespace {
+
+// A map from text that forgets everything when it is full. Thread-safe.
+template <typename Result>
+class TextMemo {
+ public:
+  // `compute` runs unlocked. If two threads race, both get the first one's result.
+  template <typename Compute>
+  Result get(std::string_view text, const Compute& compute) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = results_.find(text); found != results_.end()) return found->second;
+    lock.unlock();
+    Result result = compute();
+    lock.lock();
+    if (bytes_ > kMostBytes) {
+      results_.clear();
+      bytes_ = 0;
+    }
+    bytes_ += text.size() + kEntryBytes;
+    return results_.emplace(text, std::move(result)).first->second;
+  }
+
+ private:
+  static constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  static constexpr std::size_t kEntryBytes = 64;
+
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::mutex mutex_;
+  boost::unordered_flat_map<std::string, Result, Hash, std::equal_to<>> results_;
+  std::size_t bytes_ = 0;
+};
+
+// Nothing means only that the parser must decide.
+std::optional<Expr> decode_literal_list(std::string_view text, Syntax syntax) {
+  if (!text.starts_with('{') || !text.ends_with('}')) return std::nullopt;
+  List list;
+  while (text.front() != '}') {
+    text = trim(text.substr(1));
+    const std::size_t size =
+        text.front() == '"' ? quoted_size(text, syntax).value_or(0) : text.find_first_of(",}");
+    std::optional<Value> element = decode_literal(trim(text.substr(0, size)), syntax);
+    if (!element) return std::nullopt;
+    list.elements.emplace_back(std::move(*element));
+    text = trim(text.substr(size));
+    if (text != "}" && !text.starts_with(',')) return std::nullopt;
+  }
+  list.elements.shrink_to_fit();
+  return Expr(std::move(list));
+}
+
+}  // namespace
+
+class ExpressionCache::Trees {
+ public:
+  explicit Trees(Syntax syntax) : syntax_(syntax) {}
+
+  Expr parse(std::string_view text) {
+    if (text.size() > kLongestText) return parse_directly(text);
+    if (std::optional<Expr> list = decode_literal_list(text, syntax_)) return *list;
+    return by_text_.get(text, [&] { return parse_new_text(text); });
+  }
+
+ private:
+  Expr parse_directly(std::string_view text) const {
+    return parse_expression(text, syntax_, {"", 1, 1});
+  }
+
+  Expr parse_new_text(std::string_view text) {
+    const std::optional<Outline> outline = outline_of(text, syntax_);
+    if (!outline || outline->literals.empty()) return parse_directly(text);
+    const auto skeleton = by_outline_.get(outline->marked, [&] {
+      std::optional<Skeleton> parsed = Skeleton::parse(*outline, syntax_);
+      return parsed ? std::make_shared<const Skeleton>(std::move(*parsed)) : nullptr;
+    });
+    return skeleton ? skeleton->fill(outline->literals) : parse_directly(text);
+  }
+
+  Syntax syntax_;
+  TextMemo<Expr> by_text_;
+  TextMemo<std::shared_ptr<const Skeleton>> by_outline_;
+};
+
+ExpressionCache::ExpressionCache()
+    : old_style_(std::make_unique<Trees>(Syntax::old_style)),
+      new_style_(std::make_unique<Trees>(Syntax::new_style)) {}
+
+ExpressionCache::~ExpressionCache() = default;
+
+Expr ExpressionCache::parse(std::string_view text, Syntax syntax) {
+  if (std::optional<Value> literal = decode_literal(text, syntax)) return Expr(std::move(*literal));
+  return (syntax == Syntax::old_style ? old_style_ : new_style_)->parse(text);
+}
+
+}  // namespace parley::classad::io

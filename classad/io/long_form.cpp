@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "classad/io/block_parser.h"
+#include "classad/io/scan.h"
+#include "classad/support/text.h"
+
+namespace parley::classad::io {
+namespace {
+
+// No ad has reason to give two values to one of these.
+bool identifies_ad(std::string_view name) {
+  constexpr std::array kIdentities = {"Name", "MyType", "ClusterId", "ProcId", "GlobalJobId"};
+  return std::ranges::any_of(
+      kIdentities, [&](std::string_view identity) { return equal_ignoring_case(name, identity); });
+}
+
+class LongFormParser {
+ public:
+  LongFormParser(const Block& block, AdTable& table, ExpressionCache& expressions)
+      : block_(block), table_(table), expressions_(expressions) {}
+
+  ParsedBlock parse() {
+    for (std::string_view rest = block_.text; !rest.empty(); ++line_) {
+      std::size_t size = table_.add_if_expected(rest);
+      if (size == 0) {
+        size = rest.find('\n') + 1;
+        read_line(rest.substr(0, size));
+      }
+      rest.remove_prefix(size);
+    }
+    end_ad();
+    parsed_.ads = table_.take_ads();
+    parsed_.end = {"", line_, 1};
+    return std::move(parsed_);
+  }
+
+ private:
+  void read_line(std::string_view line) {
+    const std::string_view content = strip_line(line);
+    if (content.empty() || is_title(content)) {
+      end_ad();
+    } else if (!is_comment(content)) {
+      read_attribute(line, content);
+    } else if (ad_line_ == line_) {
+      ++ad_line_;
+    }
+  }
+
+  void read_attribute(std::string_view line, std::string_view content) {
+    std::size_t at = long_name_size(content);
+    if (at == 0) refuse_line(content, at);
+    const std::string_view name = content.substr(0, at);
+    while (at < content.size() && is_space(content[at])) ++at;
+    if (at == content.size() || content[at] != '=') refuse_line(content, at);
+    ++at;
+    while (at < content.size() && is_space(content[at])) ++at;
+
+    const auto added = add(line, name, content.substr(at));
+    if (added != AdTable::Added::first_time) ++repeats_;
+    if (added == AdTable::Added::again_changed && identifies_ad(name)) {
+      block_.fail(name.data(), fmt::format("this ad already has a different {}, so two ads seem to "
+                                           "have run together; put a blank line between them",
+                                           name));
+    }
+  }
+
+  AdTable::Added add(std::string_view line, std::string_view name, std::string_view value) {
+    if (value.empty()) {
+      block_.fail(value.data(),
+                  fmt::format("{} has no value; give it one or remove the line", name));
+    }
+    const char* subject = name.data();
+    try {
+      return table_.add(name, line, [&] {
+        subject = value.data();
+        return expressions_.parse(value, Syntax::old_style);
+      });
+    } catch (const Error& error) {
+      block_.fail(subject, error);
+    }
+  }
+
+  [[noreturn]] void refuse_line(std::string_view content, std::size_t at) const {
+    block_.fail(content.data() + at,
+                content.find('\0') != npos
+                    ? "the line holds binary data; the file is damaged or is not text"
+                    : "expected 'Name = value'; print the ads with -long or -json, and start any "
+                      "other line with '#'");
+  }
+
+  void end_ad() {
+    if (line_ > ad_line_) {
+      table_.end_ad();
+      parsed_.lines.push_back(ad_line_);
+    }
+    if (repeats_ > 1 && 2 * repeats_ >= line_ - ad_line_) {
+      parsed_.warnings.push_back({{"", ad_line_, 1},
+                                  "half of this ad's lines or more repeat an attribute; if it is "
+                                  "several ads, put blank lines between them"});
+    }
+    ad_line_ = line_ + 1;
+    repeats_ = 0;
+  }
+
+  const Block& block_;
+  AdTable& table_;
+  ExpressionCache& expressions_;
+  ParsedBlock parsed_;
+  std::size_t line_ = 1;
+  std::size_t ad_line_ = 1;  // of this ad's first attribute
+  std::size_t repeats_ = 0;  // in this ad
+};
+
+}  // namespace
+
+ParsedBlock parse_long_block(const Block& block, AdTable& table, ExpressionCache& expressions) {
+  return LongFormParser(block, table, expressions).parse();
+}
+
+}  // namespace parley::classad::io
