@@ -27,7 +27,14 @@ class Source::Inflater {
 
   std::size_t read(std::span<char> buffer) {
     try {
-      return std::max<std::streamsize>(gzip_.read(stored_, buffer.data(), std::ssize(buffer)), 0);
+      // The filter may stop short at the end of a member, before it has checked that member.
+      std::span<char> room = buffer;
+      while (!room.empty()) {
+        const std::streamsize count = gzip_.read(stored_, room.data(), std::ssize(room));
+        if (count < 0) break;
+        room = room.subspan(count);
+      }
+      return buffer.size() - room.size();
     } catch (const std::ios_base::failure&) {
       throw Error("the gzip data is cut short or corrupt; copy or compress the file again");
     }
