@@ -1,0 +1,164 @@
+#include "accountant/ledger/format.h"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "classad/support/error.h"
+
+namespace parley::accountant {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x50726c79;  // "Prly"
+
+// Checking every page takes time in proportion to the history. In a larger file, damage shows when
+// a command reaches it, and that command's transaction is rolled back.
+constexpr std::uintmax_t kLargestFileCheckedWhole = 32 << 20;
+
+constexpr std::string_view kVersion1 = R"sql(
+CREATE TABLE cycles (
+  cycle INTEGER PRIMARY KEY,
+  time INTEGER NOT NULL,
+  charged_until INTEGER NOT NULL
+);
+CREATE TABLE matches (
+  cycle INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  job TEXT NOT NULL,
+  machine TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL,
+  weight REAL NOT NULL,
+  schedd TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  PRIMARY KEY (cycle, position)
+) WITHOUT ROWID;
+CREATE TABLE victims (
+  cycle INTEGER NOT NULL,
+  match_position INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  slot TEXT NOT NULL,
+  job TEXT NOT NULL,
+  schedd TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL,
+  weight REAL NOT NULL,
+  run_seconds REAL NOT NULL,
+  rule TEXT NOT NULL,
+  PRIMARY KEY (cycle, match_position, position)
+) WITHOUT ROWID;
+CREATE VIEW evictions AS
+  SELECT v.cycle, m.time, v.slot, v.job, v.schedd, v.submitter, v.group_name, v.weight, v.rule,
+         v.run_seconds, v.run_seconds * v.weight AS lost_seconds, m.machine,
+         m.job AS by_job, m.schedd AS by_schedd, m.submitter AS by_submitter,
+         m.group_name AS by_group
+  FROM victims v JOIN matches m ON m.cycle = v.cycle AND m.position = v.match_position;
+CREATE TABLE submitters (
+  name TEXT PRIMARY KEY,
+  real_priority REAL NOT NULL DEFAULT 0.5 CHECK (real_priority > 0),
+  factor REAL CHECK (factor > 0),
+  floor REAL NOT NULL DEFAULT 0 CHECK (floor >= 0),
+  ceiling REAL CHECK (ceiling >= 0),
+  usage REAL NOT NULL DEFAULT 0,
+  accumulated_seconds REAL NOT NULL DEFAULT 0,
+  group_name TEXT NOT NULL DEFAULT '',
+  policy_factor REAL,
+  demand REAL NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE TABLE group_standings (
+  name TEXT PRIMARY KEY,
+  past_usage REAL NOT NULL,
+  own_past_usage REAL NOT NULL,
+  usage REAL NOT NULL,
+  own_usage REAL NOT NULL,
+  accumulated_seconds REAL NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE group_shares (
+  position INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  parent TEXT NOT NULL,
+  quota_kind TEXT NOT NULL,
+  configured_quota REAL NOT NULL,
+  accept_surplus INTEGER NOT NULL,
+  quota REAL NOT NULL,
+  own_quota REAL NOT NULL,
+  demand REAL NOT NULL,
+  usage REAL NOT NULL,
+  own_usage REAL NOT NULL
+);
+CREATE TABLE concurrency_limits (
+  name TEXT PRIMARY KEY,
+  size REAL NOT NULL,
+  used REAL NOT NULL
+) WITHOUT ROWID;
+)sql";
+
+constexpr std::array kMigrations{kVersion1};
+
+void check_every_page(sql::Connection& connection) {
+  sql::Statement check(connection, "PRAGMA quick_check(1)");
+  if (check.step() && check.text(0) == "ok") return;
+  connection.confirm_reads();
+  throw Error({connection.path()},
+              "the ledger is damaged; restore it from a backup, or move it away to start afresh");
+}
+
+}  // namespace
+
+Migrations ledger_migrations() { return kMigrations; }
+
+std::int64_t format_version(sql::Connection& connection, std::int64_t newest) {
+  const std::int64_t application = connection.integer("PRAGMA application_id");
+  const std::int64_t version = connection.integer("PRAGMA user_version");
+  if (application == 0 && version == 0 &&
+      connection.integer("SELECT count(*) FROM sqlite_schema") == 0) {
+    return 0;
+  }
+  if (application != kApplicationId || version < 1) {
+    throw Error({connection.path()},
+                "this is another program's database, not a Parley ledger; check the path");
+  }
+  if (version > newest) {
+    throw Error({connection.path()},
+                fmt::format("a newer Parley wrote this ledger (format version {}, and this one "
+                            "knows up to {}); upgrade Parley",
+                            version, newest));
+  }
+  return version;
+}
+
+void migrate(sql::Transaction& transaction, Migrations migrations) {
+  sql::Connection& connection = transaction.connection();
+  const std::int64_t newest = std::ssize(migrations);
+  const std::int64_t version = format_version(connection, newest);
+  if (version == newest) return;
+  for (const std::string_view step : migrations.subspan(version)) {
+    connection.execute(std::string(step));
+  }
+  connection.execute(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, newest));
+}
+
+std::int64_t inspect_ledger(const std::string& path) {
+  std::error_code not_a_file;
+  const std::uintmax_t size = std::filesystem::file_size(path, not_a_file);
+  // SQLite takes a file of one byte for an empty one, and would overwrite it.
+  if (not_a_file || size == 1) throw Error({path}, "this is not a Parley ledger; check the path");
+
+  sql::Connection connection(path, sql::Connection::Mode::read);
+  const sql::Transaction reading(connection, sql::Connection::Mode::read);
+  const std::int64_t version = format_version(connection, std::ssize(kMigrations));
+  if (size <= kLargestFileCheckedWhole) check_every_page(connection);
+  return version;
+}
+
+std::string existing_ledger(const std::string& path) {
+  std::error_code fault;
+  if (std::filesystem::exists(path, fault) && inspect_ledger(path) > 0) return path;
+  if (fault) throw Error({path}, "cannot use the ledger: " + fault.message());
+  throw Error({path}, fmt::format("there is no ledger here; name another with --db, or make one "
+                                  "with 'parley negotiate --machines FILE --jobs FILE --db {}'",
+                                  path));
+}
+
+}  // namespace parley::accountant

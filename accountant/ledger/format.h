@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "accountant/ledger/sqlite.h"
+
+// What makes a file a ledger, and of which version.
+namespace parley::accountant {
+
+// Step n takes a ledger from version n to n + 1. Steps are only ever added, never edited.
+using Migrations = std::span<const std::string_view>;
+Migrations ledger_migrations();
+
+// 0 for an empty database. Throws Error for another program's database or a version after `newest`.
+// Call it inside a transaction.
+std::int64_t format_version(sql::Connection& connection, std::int64_t newest);
+
+// Brings the database to the last version, as part of the transaction.
+void migrate(sql::Transaction& transaction, Migrations migrations);
+
+// The version of a file that exists, found without changing it. Also throws Error for damage.
+std::int64_t inspect_ledger(const std::string& path);
+
+// Returns `path` if a sound ledger is there. Otherwise throws Error, which says how to make one.
+std::string existing_ledger(const std::string& path);
+
+}  // namespace parley::accountant

@@ -1,0 +1,141 @@
+#include "accountant/ledger/reader.h"
+
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "accountant/ledger/format.h"
+#include "accountant/ledger/tables.h"
+#include "classad/support/error.h"
+#include "classad/support/text.h"
+
+namespace parley::accountant {
+namespace {
+
+template <typename Enum>
+Enum stored_choice(const sql::Connection& connection, std::string_view word,
+                   std::string_view (*name_of)(Enum), std::initializer_list<Enum> choices) {
+  for (const Enum choice : choices) {
+    if (name_of(choice) == word) return choice;
+  }
+  throw Error({connection.path()},
+              fmt::format("the ledger holds '{}' where Parley writes no such word; restore it "
+                          "from a backup",
+                          word));
+}
+
+std::vector<SubmitterAccount> read_submitters(sql::Connection& connection, Standings& standings) {
+  sql::Statement rows(connection, R"sql(
+    SELECT name, group_name, demand, coalesce(factor, policy_factor)
+    FROM submitters ORDER BY name)sql");
+  std::vector<SubmitterAccount> submitters;
+  while (rows.step()) {
+    SubmitterAccount& one = submitters.emplace_back();
+    rows.read(0, one.name, one.group, one.demand, one.factor);
+    one.standing = standings.submitters[one.name];
+  }
+  return submitters;
+}
+
+std::vector<GroupShare> read_group_shares(sql::Connection& connection) {
+  using config::QuotaKind;
+  sql::Statement rows(connection, R"sql(
+    SELECT quota_kind, name, parent, configured_quota, accept_surplus, quota, own_quota, demand,
+           usage, own_usage
+    FROM group_shares ORDER BY position)sql");
+  std::vector<GroupShare> groups;
+  while (rows.step()) {
+    GroupShare& one = groups.emplace_back();
+    one.quota_kind = stored_choice(connection, rows.text(0), quota_kind_name,
+                                   {QuotaKind::none, QuotaKind::fixed, QuotaKind::fraction});
+    rows.read(1, one.name, one.parent, one.configured_quota, one.accept_surplus, one.quota,
+              one.own_quota, one.demand, one.usage, one.own_usage);
+  }
+  return groups;
+}
+
+std::vector<LimitUse> read_limits(sql::Connection& connection) {
+  sql::Statement rows(connection, "SELECT name, size, used FROM concurrency_limits ORDER BY name");
+  std::vector<LimitUse> limits;
+  while (rows.step()) {
+    LimitUse& one = limits.emplace_back();
+    rows.read(0, one.name, one.size, one.used);
+  }
+  return limits;
+}
+
+class VictimReader {
+ public:
+  explicit VictimReader(sql::Connection& connection)
+      : connection_(connection), rows_(connection, R"sql(
+          SELECT rule, slot, job, schedd, submitter, group_name, weight, run_seconds
+          FROM victims WHERE cycle = ? AND match_position = ? ORDER BY position)sql") {}
+
+  std::vector<Eviction> of_match(std::int64_t cycle, std::int64_t position) {
+    std::vector<Eviction> victims;
+    for (rows_.bind(cycle, position); rows_.step();) {
+      Eviction& one = victims.emplace_back();
+      one.rule = stored_choice(connection_, rows_.text(0), to_string,
+                               {EvictionRule::rank, EvictionRule::priority, EvictionRule::reclaim});
+      rows_.read(1, one.slot, one.job, one.schedd, one.submitter, one.group, one.weight,
+                 one.run_seconds);
+    }
+    return victims;
+  }
+
+ private:
+  sql::Connection& connection_;
+  sql::Statement rows_;
+};
+
+}  // namespace
+
+LedgerReader::LedgerReader(const std::string& path)
+    : connection_(existing_ledger(path), sql::Connection::Mode::read),
+      transaction_(connection_, sql::Connection::Mode::read) {
+  const std::int64_t newest = std::ssize(ledger_migrations());
+  if (format_version(connection_, newest) < newest) {
+    throw Error({path}, "this ledger is in an older format; the next cycle brings it up to date");
+  }
+}
+
+Accounts LedgerReader::accounts() {
+  Standings standings = read_standings(connection_);
+  Accounts accounts{.submitters = read_submitters(connection_, standings),
+                    .groups = read_group_shares(connection_),
+                    .limits = read_limits(connection_)};
+  for (const GroupShare& group : accounts.groups) {
+    accounts.group_standings.push_back(standings.groups[to_lower(group.name)]);
+  }
+  sql::Statement last(connection_, "SELECT cycle, time FROM cycles ORDER BY cycle DESC LIMIT 1");
+  if (last.step()) accounts.cycle = CycleStamp{last.integer(0), last.integer(1)};
+  connection_.confirm_reads();
+  return accounts;
+}
+
+void LedgerReader::for_each_match(
+    const MatchQuery& query, const std::function<bool(const CycleStamp&, const Match&)>& visit) {
+  using Times = std::numeric_limits<std::int64_t>;
+  constexpr std::string_view kRows = R"sql(
+    SELECT cycle, time, position, job, schedd, machine, submitter, group_name, weight
+    FROM matches WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ?) {}
+    ORDER BY cycle DESC, position DESC)sql";
+  constexpr std::string_view kEvicting =
+      "AND (cycle, position) IN (SELECT cycle, match_position FROM victims)";
+  sql::Statement rows(connection_, fmt::format(kRows, query.only_evicting ? kEvicting : ""));
+  rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()));
+
+  VictimReader victims(connection_);
+  CycleStamp cycle;
+  std::int64_t position = 0;
+  Match match;
+  while (rows.step()) {
+    rows.read(0, cycle.number, cycle.time, position, match.job, match.schedd, match.machine,
+              match.submitter, match.group, match.weight);
+    match.evictions = victims.of_match(cycle.number, position);
+    if (!visit(cycle, match)) break;
+  }
+  connection_.confirm_reads();
+}
+
+}  // namespace parley::accountant

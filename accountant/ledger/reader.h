@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "accountant/cycle.h"
+#include "accountant/ledger/sqlite.h"
+
+namespace parley::accountant {
+
+struct CycleStamp {
+  std::int64_t number = 0;  // from 1
+  std::int64_t time = 0;
+};
+
+struct SubmitterAccount {
+  std::string name;
+  SubmitterStanding standing;
+  std::string group;  // empty until a cycle has seen the submitter
+  double demand = 0;
+  std::optional<double> factor;  // the one in force, unless it is the policy's and not yet known
+};
+
+// The pool as the last cycle left it.
+struct Accounts {
+  std::optional<CycleStamp> cycle;
+  std::vector<SubmitterAccount> submitters;  // by name
+  std::vector<GroupShare> groups;
+  std::vector<GroupStanding> group_standings;  // one for each of `groups`
+  std::vector<LimitUse> limits;
+};
+
+struct MatchQuery {
+  std::optional<std::int64_t> since;  // both inclusive
+  std::optional<std::int64_t> until;
+  bool only_evicting = false;
+};
+
+// One consistent view of a ledger. It creates and changes nothing, and holds up no writer.
+class LedgerReader {
+ public:
+  // Throws Error if no ledger is there, or as Ledger::open does.
+  explicit LedgerReader(const std::string& path);
+  LedgerReader(const LedgerReader&) = delete;
+  LedgerReader& operator=(const LedgerReader&) = delete;
+
+  Accounts accounts();
+
+  // Visits matches from the newest back, for as long as `visit` returns true.
+  void for_each_match(const MatchQuery& query,
+                      const std::function<bool(const CycleStamp&, const Match&)>& visit);
+
+ private:
+  sql::Connection connection_;
+  sql::Transaction transaction_;
+};
+
+}  // namespace parley::accountant

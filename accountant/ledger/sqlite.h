@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+// A thin layer over SQLite. Every failure is an Error that names the file. One thread at a time.
+namespace parley::accountant::sql {
+
+class Connection {
+ public:
+  enum class Mode {
+    read,   // changes no byte of the file, and needs no right to write it or its folder
+    write,  // creates the file if it is missing
+  };
+
+  // `path` is only ever a file's name, never a URI or ":memory:".
+  Connection(std::string path, Mode mode);
+
+  const std::string& path() const { return path_; }
+
+  // Runs statements that take no values.
+  void execute(const std::string& statements);
+  // The first column of the first row.
+  std::int64_t integer(std::string_view query);
+
+  // Lets readers work beside a writer. Not inside a transaction.
+  void use_write_ahead_log();
+
+  // A reader with no right to write may be unable to lock. It calls this before trusting what it
+  // read, and gets an Error if a writer came meanwhile.
+  void confirm_reads() const;
+
+ private:
+  friend class Statement;
+  friend class Transaction;
+
+  struct Close {
+    void operator()(sqlite3* handle) const;
+  };
+
+  void open(const std::string& name, int flags);
+  void open_to_read(const std::filesystem::path& file);
+  void check(int result) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Close> handle_;
+  std::optional<std::filesystem::file_time_type> unlocked_since_;
+};
+
+// Must not outlive its connection.
+class Statement {
+ public:
+  Statement(Connection& connection, std::string_view text);
+
+  // Starts over with these values for the parameters. Text is not copied, so it must last until the
+  // last step.
+  template <typename... Values>
+  Statement& bind(const Values&... values) {
+    reset();
+    [[maybe_unused]] int parameter = 0;
+    (bind_one(++parameter, values), ...);
+    return *this;
+  }
+  // Whether there is another row.
+  bool step();
+  // For a statement that gives no rows.
+  template <typename... Values>
+  void run(const Values&... values) {
+    bind(values...).step();
+  }
+
+  // Columns of the current row, from 0. Text lasts until the next step.
+  bool is_null(int column) const;
+  std::int64_t integer(int column) const;
+  double real(int column) const;
+  std::optional<double> optional_real(int column) const;
+  std::string_view text(int column) const;
+
+  // Copies the current row's columns, in order from `first`.
+  template <typename... Targets>
+  void read(int first, Targets&... targets) const {
+    (read_one(first++, targets), ...);
+  }
+
+ private:
+  struct Finalize {
+    void operator()(sqlite3_stmt* handle) const;
+  };
+
+  void reset();
+  void bind_one(int parameter, std::int64_t value);
+  void bind_one(int parameter, double value);
+  void bind_one(int parameter, std::string_view value);
+  void bind_one(int parameter, const std::optional<double>& value);
+
+  void read_one(int column, std::int64_t& target) const { target = integer(column); }
+  void read_one(int column, bool& target) const { target = integer(column) != 0; }
+  void read_one(int column, double& target) const { target = real(column); }
+  void read_one(int column, std::optional<double>& target) const { target = optional_real(column); }
+  void read_one(int column, std::string& target) const { target = text(column); }
+
+  Connection* connection_;
+  std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+};
+
+// Rolls back unless committed. A writing one waits for its turn before it reads anything, so what
+// it read still holds when it commits.
+class Transaction {
+ public:
+  Transaction(Connection& connection, Connection::Mode mode);
+
+  Connection& connection() const { return *connection_; }
+  // Ends the transaction; nothing else may be called afterwards.
+  void commit();
+
+ private:
+  struct RollBack {
+    void operator()(Connection* connection) const;
+  };
+
+  std::unique_ptr<Connection, RollBack> connection_;
+};
+
+}  // namespace parley::accountant::sql

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "accountant/standings.h"
+#include "classad/io/read.h"
+
+namespace parley::accountant {
+
+// Overrides the standings with what `condor_userprio -long` printed, in either of its layouts.
+// Call it after advance(), so that its figures hold for this cycle. What the file does not state
+// stays as it was, and so does what it states oddly, with a warning. The file's own warnings are
+// not repeated.
+void apply_priorities(Standings& standings, const classad::AdFile& file,
+                      const config::Policy& policy, Warnings& warnings);
+
+}  // namespace parley::accountant
