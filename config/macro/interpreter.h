@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/macro/expander.h"
+#include "config/macro/lines.h"
+#include "config/macro/statement.h"
+
+namespace parley::config {
+
+// Follows the statements of files into a table. Its limits hold over all that it reads, and
+// faults throw Error.
+class Interpreter {
+ public:
+  // All three must outlive the Interpreter.
+  Interpreter(MacroTable& macros, const Host& host, Warnings& warnings)
+      : macros_(&macros), warnings_(&warnings), expander_(macros, host) {}
+
+  // False if there is no such file. `asked` is the line that names it, if any.
+  [[nodiscard]] bool read_file(const std::string& path, const Location& asked);
+  void read_text(std::string_view text, const std::string& file);
+
+ private:
+  void follow(const Line& line, LineReader& lines);
+  bool follow_directive(const Statement& statement, const Location& where);
+  void assign(const Statement& statement, const Location& where, LineReader& lines);
+  void include(const Statement& statement, const Location& where);
+
+  MacroTable* macros_;
+  Warnings* warnings_;
+  Expander expander_;
+  std::vector<std::string> open_files_;
+  std::size_t files_read_ = 0;
+  std::size_t bytes_read_ = 0;
+};
+
+// "script |" asks for a command's output in place of a file.
+inline bool is_command(std::string_view source) { return source.ends_with('|'); }
+std::string command_refusal(std::string_view command);
+
+}  // namespace parley::config

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "classad/support/error.h"
+
+namespace parley::config {
+
+struct Line {
+  std::string text;
+  Location where;  // of its first physical line
+};
+
+// Cuts a configuration or submit file into logical lines: continuations are joined, and
+// indentation, comments and blank lines dropped.
+class LineReader {
+ public:
+  // `text` must outlive the reader. Throws Error if it is not text.
+  LineReader(std::string_view text, std::string file);
+
+  std::optional<Line> next();
+
+  // The lines up to "@tag", for a block opened at `opened`. Throws Error if it is never closed.
+  std::string block(std::string_view tag, const Location& opened);
+
+ private:
+  std::string_view peek() const;
+  std::string_view take();
+  std::string_view take_continuation();
+
+  std::string_view rest_;
+  std::string file_;
+  char line_end_;
+  std::size_t lines_taken_ = 0;
+};
+
+}  // namespace parley::config

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "classad/support/error.h"
+
+namespace parley::config {
+
+struct Macro {
+  std::string name;  // as last spelled
+  std::string text;  // unexpanded, but for references to itself
+  Location where;    // empty for a default
+};
+
+// Macros by name, in any case, as one subsystem sees them.
+class MacroTable {
+ public:
+  // "SUBSYSTEM.X" hides "X". With an empty subsystem, no prefix is special.
+  explicit MacroTable(std::string_view subsystem);
+
+  void set_default(std::string_view name, std::string_view text);
+  // References to `name` in `text` take its earlier value at once. Throws Error past a limit.
+  void assign(std::string_view name, std::string_view text, const Location& where);
+
+  // Null if neither assigned nor given a default. Valid until the next assignment.
+  const Macro* find(std::string_view name) const;
+  const Macro* find_default(std::string_view name) const;
+  // In order of lower-cased name.
+  std::vector<const Macro*> assigned() const;
+
+  std::string_view without_prefix(std::string_view name) const;
+
+ private:
+  bool extend_in_place(std::string_view name, std::string_view text, const Location& where);
+  std::string resolve_self_references(std::string_view name, std::string_view text,
+                                      const Location& where);
+
+  std::string prefix_;
+  std::map<std::string, Macro> assigned_;
+  std::map<std::string, Macro> defaults_;
+  std::size_t bytes_copied_ = 0;
+};
+
+}  // namespace parley::config
