@@ -5,6 +5,12 @@
 namespace parley::classad::io {
 namespace {
 
+// Hundreds of vectors grow in turn, which is more than the processor follows by itself.
+template <typename Item>
+void prefetch_next(const std::vector<Item>& items) {
+  __builtin_prefetch(items.data() + std::min(items.size() + 2, items.capacity()), 1);
+}
+
 // Deals attributes out to the ads that have them, or to a run's base where the whole run has one.
 class Dealer {
  public:
@@ -27,6 +33,7 @@ class Dealer {
     std::size_t hand = take_hand(ads);
     for (; ads.size() > 0; hand = take_hand(ads)) hands_[hand].push_back(attribute);
     hands_[hand].push_back(std::move(attribute));
+    prefetch_next(hands_[hand]);
   }
 
   std::vector<Ad> take_ads() {
@@ -74,13 +81,6 @@ void AdTable::end_ad() {
   expected_ = &first_;
 }
 
-AdTable::Column& AdTable::follow(std::string_view name) {
-  if ((*expected_)->spelling != name) *expected_ = &column_named(name);
-  Column& column = **expected_;
-  expected_ = &column.next;
-  return column;
-}
-
 AdTable::Column& AdTable::column_named(std::string_view name) {
   auto found = by_spelling_.find(name);
   if (found == by_spelling_.end()) {
@@ -100,12 +100,12 @@ AdTable::Column& AdTable::column_named(std::string_view name) {
 
 AdTable::Added AdTable::repeat(Column& column, std::string_view text) {
   Stretch& last = column.stretches.back();
-  if (last.ads.end != ad_count_) return start(column, text, last.attribute.expr);
+  if (last.ads.end != ad_count_) return start(column, text, Expr(last.attribute.expr));
   ++last.ads.end;
   return Added::first_time;
 }
 
-AdTable::Added AdTable::start(Column& column, std::string_view text, Expr value) {
+AdTable::Added AdTable::start(Column& column, std::string_view text, Expr&& value) {
   Added added = Added::first_time;
   if (column.stretches.empty()) {
     in_use_.push_back(&column);
@@ -115,6 +115,7 @@ AdTable::Added AdTable::start(Column& column, std::string_view text, Expr value)
   }
   column.text = text;
   column.stretches.push_back({{column.name, std::move(value)}, {ad_count_, ad_count_ + 1}});
+  prefetch_next(column.stretches);
   return added;
 }
 

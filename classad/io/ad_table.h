@@ -37,6 +37,9 @@ class AdTable {
     return column.text.size();
   }
 
+  // The name that came next in the previous ad.
+  std::string_view expected_name() const { return (*expected_)->spelling; }
+
   // Calls `parse` for the value unless the text is that last seen for this name. Of two attributes
   // of an ad with one name, the later stands.
   template <typename Parse>
@@ -68,10 +71,18 @@ class AdTable {
     Column* column;
   };
 
-  Column& follow(std::string_view name);
+  Column& follow(std::string_view name) {
+    const std::string_view expected = expected_name();
+    const bool same_view = name.data() == expected.data() && name.size() == expected.size();
+    if (!same_view && name != expected) *expected_ = &column_named(name);
+    Column& column = **expected_;
+    expected_ = &column.next;
+    return column;
+  }
+
   Column& column_named(std::string_view name);
   Added repeat(Column& column, std::string_view text);
-  Added start(Column& column, std::string_view text, Expr value);
+  Added start(Column& column, std::string_view text, Expr&& value);
   std::vector<AdRange> repeats() const;
 
   std::deque<Column> columns_;

@@ -103,8 +103,7 @@ ExpressionCache::ExpressionCache()
 
 ExpressionCache::~ExpressionCache() = default;
 
-Expr ExpressionCache::parse(std::string_view text, Syntax syntax) {
-  if (std::optional<Value> literal = decode_literal(text, syntax)) return Expr(std::move(*literal));
+Expr ExpressionCache::parse_tree(std::string_view text, Syntax syntax) {
   return (syntax == Syntax::old_style ? old_style_ : new_style_)->parse(text);
 }
 

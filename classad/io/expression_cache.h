@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
+#include "classad/literals.h"
 #include "classad/parse.h"
 
 namespace parley::classad::io {
@@ -16,10 +18,15 @@ class ExpressionCache {
   ~ExpressionCache();
 
   // An Error is located within `text`.
-  Expr parse(std::string_view text, Syntax syntax);
+  Expr parse(std::string_view text, Syntax syntax) {
+    std::optional<Value> literal = decode_literal(text, syntax);
+    return literal ? Expr(std::move(*literal)) : parse_tree(text, syntax);
+  }
 
  private:
   class Trees;
+  Expr parse_tree(std::string_view text, Syntax syntax);
+
   std::unique_ptr<Trees> old_style_;
   std::unique_ptr<Trees> new_style_;
 };

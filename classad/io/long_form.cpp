@@ -39,6 +39,16 @@ class LongFormParser {
 
  private:
   void read_line(std::string_view line) {
+    constexpr std::string_view kAssign = " = ";
+    const std::string_view name = table_.expected_name();
+    if (line.starts_with(name) && line.substr(name.size()).starts_with(kAssign)) {
+      add(line, name, trim(line.substr(name.size() + kAssign.size())));
+    } else {
+      read_unexpected_line(line);
+    }
+  }
+
+  void read_unexpected_line(std::string_view line) {
     const std::string_view content = strip_line(line);
     if (content.empty() || is_title(content)) {
       end_ad();
@@ -50,37 +60,38 @@ class LongFormParser {
   }
 
   void read_attribute(std::string_view line, std::string_view content) {
-    std::size_t at = long_name_size(content);
-    if (at == 0) refuse_line(content, at);
-    const std::string_view name = content.substr(0, at);
+    const std::string_view name = content.substr(0, long_name_size(content));
+    std::size_t at = name.size();
     while (at < content.size() && is_space(content[at])) ++at;
-    if (at == content.size() || content[at] != '=') refuse_line(content, at);
-    ++at;
-    while (at < content.size() && is_space(content[at])) ++at;
-
-    const auto added = add(line, name, content.substr(at));
-    if (added != AdTable::Added::first_time) ++repeats_;
-    if (added == AdTable::Added::again_changed && identifies_ad(name)) {
-      block_.fail(name.data(), fmt::format("this ad already has a different {}, so two ads seem to "
-                                           "have run together; put a blank line between them",
-                                           name));
-    }
+    if (name.empty() || at == content.size() || content[at] != '=') refuse_line(content, at);
+    add(line, name, trim(content.substr(at + 1)));
   }
 
-  AdTable::Added add(std::string_view line, std::string_view name, std::string_view value) {
-    if (value.empty()) {
-      block_.fail(value.data(),
-                  fmt::format("{} has no value; give it one or remove the line", name));
-    }
-    const char* subject = name.data();
+  void add(std::string_view line, std::string_view name, std::string_view value) {
+    if (value.empty()) refuse_missing_value(line, name);
+    const char* subject = line.data();
+    AdTable::Added added{};
     try {
-      return table_.add(name, line, [&] {
+      added = table_.add(name, line, [&] {
         subject = value.data();
         return expressions_.parse(value, Syntax::old_style);
       });
     } catch (const Error& error) {
       block_.fail(subject, error);
     }
+    if (added != AdTable::Added::first_time) ++repeats_;
+    if (added == AdTable::Added::again_changed && identifies_ad(name)) refuse_merged(line, name);
+  }
+
+  [[noreturn]] void refuse_missing_value(std::string_view line, std::string_view name) const {
+    block_.fail(line.data() + line.find('=') + 1,
+                fmt::format("{} has no value; give it one or remove the line", name));
+  }
+
+  [[noreturn]] void refuse_merged(std::string_view line, std::string_view name) const {
+    block_.fail(line.data(), fmt::format("this ad already has a different {}, so two ads seem to "
+                                         "have run together; put a blank line between them",
+                                         name));
   }
 
   [[noreturn]] void refuse_line(std::string_view content, std::size_t at) const {
