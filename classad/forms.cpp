@@ -31,9 +31,7 @@ void visit_children(Root& root, const Visit& visit) {
 }
 
 bool names_a_scope(Name name) {
-  static const Name my("MY");
-  static const Name target("TARGET");
-  return name == my || name == target;
+  return name.keyword() != Keyword::none && name.keyword() != Keyword::current_time;
 }
 
 }  // namespace

@@ -122,8 +122,9 @@ void for_each_child(const Expr& expr, const std::function<void(const Expr&)>& vi
 // The same root over the children that `replace` returns.
 Expr map_children(const Expr& expr, const std::function<Expr(const Expr&)>& replace);
 
-// Visits the name of every attribute that the text of `expr` may read, in either ad, but not the
-// scopes MY and TARGET. It cannot see a name that is computed, as in `TARGET[x]` or `eval(x)`.
+// Visits the name of every attribute that the text of `expr` may read, in either ad, but not of
+// scopes such as MY and TARGET. It cannot see a name that is computed, as in `TARGET[x]` or
+// `eval(x)`.
 void for_each_reference(const Expr& expr, const std::function<void(Name)>& visit);
 
 const Expr& without_parentheses(const Expr& expr);

@@ -47,6 +47,11 @@ class Name::Table {
   Table() {
     exact_.emplace("", Name());
     folded_.emplace("", Name());
+    // Their keys are the values of Keyword.
+    for (const char* word :
+         {"MY", "self", "parent", "root", "toplevel", "CurrentTime", "TARGET", "other"}) {
+      add(word);
+    }
   }
 
   Name add(std::string_view spelling) {

@@ -11,6 +11,19 @@ namespace parley::classad {
 constexpr std::size_t kMostNames = std::size_t{1} << 20;  // spellings, in one process
 constexpr std::size_t kLongestName = 1024;
 
+// Names that mean something where no ad defines them.
+enum class Keyword : std::uint8_t {
+  none,
+  my,
+  self,
+  parent,
+  root,
+  toplevel,
+  current_time,
+  target,
+  other
+};
+
 // An attribute's name, interned for the life of the process. Names are equal when they differ only
 // in case, and each keeps its spelling. Thread-safe.
 class Name {
@@ -27,6 +40,10 @@ class Name {
   // A small number shared by all spellings, for tables. It depends on the order in which names
   // were met, so no result may depend on it.
   std::uint32_t key() const { return key_; }
+
+  Keyword keyword() const {
+    return static_cast<Keyword>(key_ <= static_cast<std::uint32_t>(Keyword::other) ? key_ : 0);
+  }
 
   friend bool operator==(Name a, Name b) { return a.key_ == b.key_; }
   friend std::size_t hash_value(Name name) { return name.key_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,14 @@ namespace parley::classad {
 // configuration and submit files.
 enum class Syntax { old_style, new_style };
 
+constexpr std::size_t kLongestText = std::size_t{4} << 20;  // bytes
+constexpr std::size_t kMostTokens = 500'000;
+constexpr std::size_t kDeepestNesting = 1000;  // of brackets
+// A chain such as `a + b + c` adds a level with each term, but chains of `&&` or `||` hardly any.
+constexpr std::size_t kTallestTree = 5000;
+
 // Both throw Error for bad syntax or a passed limit. `start` is where the text begins in its file.
-// Thread-safe.
+// Thread-safe, but calls take turns.
 Expr parse_expression(std::string_view text, Syntax syntax, const Location& start = {});
 Ad parse_ad(std::string_view bracketed, const Location& start = {});
 
