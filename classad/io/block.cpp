@@ -121,10 +121,10 @@ std::size_t BlockSplitter::cut_after_brackets(Block& block, bool last) {
       in_list_ = !in_list_;
     } else if (text[at] != ',') {
       if (!last && may_be_unfinished(text.substr(at))) return at;
-      block.fault = {block.locate(&text[at]),
-                     fmt::format("expected '{}' to start an ad; remove the stray text, and keep "
-                                 "to one form in a file",
-                                 ad[0])};
+      const std::string expected = fmt::format(
+          "expected '{}' to start an ad; remove the stray text, and keep to one form in a file",
+          ad[0]);
+      block.fault = {block.locate(&text[at]), explain_stray(text.substr(at), expected)};
       return at;
     }
     ++at;

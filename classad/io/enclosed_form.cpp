@@ -67,10 +67,10 @@ class EnclosedFormParser {
   std::size_t read_member(std::string_view ad, std::size_t at) {
     const std::size_t end = find_delimiter(ad, at, marks_.separator);
     if (end == npos) {
-      block_.fail(ad.data() + at,
-                  fmt::format("the file ends before this ad's closing '{}'; it is cut short, or a "
-                              "quote or bracket from here on is not closed",
-                              marks_.close));
+      refuse(ad.substr(at),
+             fmt::format("the file ends before this ad's closing '{}'; it is cut short, or a "
+                         "quote or bracket from here on is not closed",
+                         marks_.close));
     }
     const std::string_view member = ad.substr(at, end + 1 - at);
     if (end > at) read_attribute(member);
@@ -85,9 +85,9 @@ class EnclosedFormParser {
     const std::string_view name = member.substr(0, name_size(member));
     const std::size_t assign = skip_space(member, name.size());
     if (name.empty() || member[assign] != marks_.assign) {
-      block_.fail(&member[assign], fmt::format("expected {} here; correct the attribute, or add a "
-                                               "missing '{}'",
-                                               marks_.pattern, marks_.close));
+      refuse(member.substr(assign), fmt::format("expected {} here; correct the attribute, or add a "
+                                                "missing '{}'",
+                                                marks_.pattern, marks_.close));
     }
     const std::size_t start = skip_space(member, assign + 1);
     const std::string_view value = member.substr(start, member.size() - 1 - start);
@@ -122,6 +122,10 @@ class EnclosedFormParser {
     if (!decoded) throw Error("this name has a bad escape or a zero byte; remove it");
     decoded_name_ = std::move(*decoded);
     return decoded_name_;
+  }
+
+  [[noreturn]] void refuse(std::string_view stray, std::string message) const {
+    block_.fail(stray.data(), explain_stray(stray, std::move(message)));
   }
 
   const Block& block_;

@@ -6,7 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "classad/forms.h"
-#include "classad/io/scan.h"
+#include "classad/io/clauses.h"
 #include "classad/io/skeleton.h"
 #include "classad/literals.h"
 #include "classad/support/text.h"
@@ -71,18 +71,37 @@ class ExpressionCache::Trees {
  public:
   explicit Trees(Syntax syntax) : syntax_(syntax) {}
 
-  Expr parse(std::string_view text) {
+  // `depth` counts the splits into clauses that led to this text.
+  Expr parse(std::string_view text, int depth = 0) {
     if (text.size() > kLongestText) return parse_directly(text);
     if (std::optional<Expr> list = decode_literal_list(text, syntax_)) return *list;
-    return by_text_.get(text, [&] { return parse_new_text(text); });
+    return by_text_.get(text, [&] {
+      std::optional<Expr> joined = parse_by_clauses(text, depth);
+      return joined ? *joined : parse_by_skeleton(text);
+    });
   }
 
  private:
+  static constexpr int kDeepestSplit = 8;  // Each split scans its text again.
+
+  std::optional<Expr> parse_by_clauses(std::string_view text, int depth) {
+    if (depth == kDeepestSplit || text.size() > kMostTokens) return std::nullopt;
+    const std::optional<Clauses> clauses = split_clauses(text, syntax_);
+    if (!clauses) return std::nullopt;
+    std::vector<Expr> parsed;
+    try {
+      for (const auto clause : clauses->texts) parsed.push_back(parse(clause, depth + 1));
+    } catch (const Error&) {
+      return std::nullopt;  // The cut may have been through a conditional.
+    }
+    return join_clauses(*clauses, parsed);
+  }
+
   Expr parse_directly(std::string_view text) const {
     return parse_expression(text, syntax_, {"", 1, 1});
   }
 
-  Expr parse_new_text(std::string_view text) {
+  Expr parse_by_skeleton(std::string_view text) {
     const std::optional<Outline> outline = outline_of(text, syntax_);
     if (!outline || outline->literals.empty()) return parse_directly(text);
     const auto skeleton = by_outline_.get(outline->marked, [&] {

@@ -10,8 +10,8 @@
 namespace parley::classad::io {
 
 // Gives what parse_expression gives, while seldom calling it: literals and lists of them are
-// decoded directly, equal texts share one tree, and texts that differ only in their numbers and
-// strings share one parse. Remembers a bounded amount of text. Thread-safe.
+// decoded directly, equal texts and equal clauses share one tree, and clauses that differ only in
+// their numbers and strings share one parse. Remembers a bounded amount of text. Thread-safe.
 class ExpressionCache {
  public:
   ExpressionCache();

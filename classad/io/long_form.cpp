@@ -96,10 +96,9 @@ class LongFormParser {
 
   [[noreturn]] void refuse_line(std::string_view content, std::size_t at) const {
     block_.fail(content.data() + at,
-                content.find('\0') != npos
-                    ? "the line holds binary data; the file is damaged or is not text"
-                    : "expected 'Name = value'; print the ads with -long or -json, and start any "
-                      "other line with '#'");
+                explain_stray(content.substr(at),
+                              "expected 'Name = value'; print the ads with -long or -json, and "
+                              "start any other line with '#'"));
   }
 
   void end_ad() {

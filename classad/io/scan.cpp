@@ -138,6 +138,14 @@ std::size_t find_delimiter(std::string_view text, std::size_t from, char separat
   return npos;
 }
 
+std::string explain_stray(std::string_view stray, std::string otherwise) {
+  if (stray.empty()) return otherwise;
+  if (stray[0] == '\0') return "there is binary data here; the file is damaged or is not text";
+  if (stray[0] == '\x1b') return "there is a terminal colour code here; remove it";
+  if (static_cast<unsigned char>(stray[0]) < 0x80) return otherwise;
+  return "this character is not ASCII (perhaps a no-break space); outside strings, use plain ASCII";
+}
+
 FileForm detect_form(std::string_view head) {
   require_text(head);
   if (head.find('\n') == npos && trim(head).find('\r') != npos) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "classad/io/form.h"
@@ -46,6 +47,10 @@ std::size_t skip_quoted(std::string_view text, std::size_t from);
 
 // The first `separator`, or closing bracket, that is in no string, comment or inner bracket.
 std::size_t find_delimiter(std::string_view text, std::size_t from, char separator);
+
+// The message for a fault at the start of `stray`: `otherwise`, unless the cause is a character
+// that an editor may not show.
+std::string explain_stray(std::string_view stray, std::string otherwise);
 
 // The form of a file that begins with `head`. Throws Error, with no file, if that is not text.
 FileForm detect_form(std::string_view head);

@@ -153,6 +153,8 @@ TEST_CASE("a fault is named with its place, however the file is cut") {
        "ELF\2\1\1\0\0"s,
        "f:1:1:", "binary"},
       {std::string(100, '\n') + "A = 1\n\0\0\0\n"s, "f:102:1:", "binary"},
+      {"A\xc2\xa0= 1\n", "f:1:2:", "no-break space"},
+      {"\x1b[1mA = 1\n", "f:1:1:", "colour code"},
       {"# pool\rA = 1\rB = 2\r", "f:1:1:", "carriage return"},
       {"<?xml version=\"1.0\"?>\n", "f:", "XML"},
       {"[A = 1][B = 2][C = 1 +* 2]", "f:1:23:", ""},

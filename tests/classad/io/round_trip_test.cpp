@@ -124,10 +124,31 @@ std::string random_pattern(Dice& dice, int depth) {
   const std::string_view shape =
       depth == 0 ? dice.pick({"#", "#", "$", "$", "x1", "TARGET.e5", "true", "-#", "- #"})
       : dice.below(12) == 0
-          ? dice.pick({"$ $", "#.x", "x.#", "#x", "@ /* 1 */", "'a 1' + @", "[a = @; a = @]", "@ @",
-                       "#.", ".#", "{#,}", "{# #}", "{$,$} + {$}", "$(@)", "real($)", "--#"})
-          : dice.pick({"@ && @", "@-@", "-@", "(@)", "f(@,@)", "@ ?: @", "@ ? @ : @", "{@, @}",
-                       "{ #,$,true }", "[z = @; a = @]", "@[@]", "@ =?= @", "!@", "@ * @"});
+          ? dice.pick({"$ $",
+                       "#.x",
+                       "x.#",
+                       "#x",
+                       "@ /* 1 */",
+                       "'a 1' + @",
+                       "[a = @; a = @]",
+                       "@ @",
+                       "#.",
+                       ".#",
+                       "{#,}",
+                       "{# #}",
+                       "{$,$} + {$}",
+                       "$(@)",
+                       "real($)",
+                       "--#",
+                       "@) && (@",
+                       "@ &&& @",
+                       "@ || ",
+                       "()",
+                       "(@)(@)",
+                       "@ // &&\n"})
+          : dice.pick({"@ && @", "@ && @ && @", "@||@", "(@ || @)", "@ ? : @", "@ & @", "@-@", "-@",
+                       "(@)", "f(@,@)", "@ ?: @", "@ ? @ : @", "{@, @}", "{ #,$,true }",
+                       "[z = @; a = @]", "@[@]", "@ =?= @", "!@", "@ * @"});
   std::string pattern;
   for (const char c : shape) pattern += c == '@' ? random_pattern(dice, depth - 1) : std::string{c};
   return pattern;
@@ -143,7 +164,7 @@ std::string with_literals(std::string_view pattern, Dice& dice) {
     } else if (c == '$') {
       text += dice.below(4) != 0
                   ? dice.pick({R"("1")", R"("")", R"("a, 2}")", R"("INF")"})
-                  : dice.pick({R"("\"")", R"("\\")", R"("\d")", R"("\0")", "\"\n\""});
+                  : dice.pick({R"("\"")", R"("\\")", R"("\d")", R"("a\")", R"("\0")", "\"\n\""});
     } else {
       text += c;
     }
@@ -212,7 +233,7 @@ TEST_CASE("ads are laid out as condor_q prints them") {
 TEST_CASE("the expression cache gives what the parser gives, or the same error") {
   io::ExpressionCache cache;
   int parsed = 0;
-  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+  for (std::uint64_t seed = 0; seed < 600; ++seed) {
     Dice dice(seed);
     const std::string pattern = random_pattern(dice, static_cast<int>(seed % 4));
     const Syntax syntax = dice.pick({Syntax::old_style, Syntax::new_style});
@@ -229,8 +250,9 @@ TEST_CASE("the expression cache gives what the parser gives, or the same error")
   CHECK(parsed > 2000);
 }
 
-TEST_CASE("texts that differ in a literal share the rest of their tree") {
-  const AdFile file = read_ads_from_text("Start = f(1) && x < 2\n\nStart = f(1) && x < 3\n");
+TEST_CASE("texts that differ in a literal or a clause share the rest of their tree") {
+  const AdFile file = read_ads_from_text(GENERATE("Start = f(1) + 2\n\nStart = f(1) + 3\n",
+                                                  "Start = f(1) && x\n\nStart = f(1) || !y\n"));
   const auto call_in = [](const Ad& ad) {
     return ad.find(Name("Start"))->as<Binary>()->left.as<Call>();
   };
