@@ -5,6 +5,7 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "classad/forms.h"
+#include "classad/functions/function.h"
 
 namespace parley::classad {
 namespace {
@@ -25,6 +26,7 @@ std::size_t label(const Root& /*root*/) {
 
 template <typename Root, Form form>
 Expr::Expr(Root root) {
+  if constexpr (form == Form::call) root.function = find_function(root.name);
   auto* tree = new Tree<Root>(std::move(root));
   const auto form_bits = static_cast<std::uint64_t>(form) << Value::kExtraShift;
   held_ = Value(Type::undefined, tree, Value::kTree | form_bits);
