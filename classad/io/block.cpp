@@ -76,7 +76,8 @@ Block BlockSplitter::next(std::string& buffer) {
     if (buffer.size() < wanted) buffer.resize(wanted);
     size += read(std::span(buffer).subspan(size, wanted - size));
     const bool last = size < wanted;
-    if (last && size > 0 && buffer[size - 1] != '\n') buffer[size++] = '\n';
+    if (size > 0) in_line_ = buffer[size - 1] != '\n';
+    if (last && in_line_) buffer[size++] = '\n';
 
     Block block{.text = {buffer.data(), size}};
     const std::size_t end = cut(block, last);

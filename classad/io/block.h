@@ -58,6 +58,7 @@ class BlockSplitter {
   std::string carried_;  // what followed the last cut
   FileForm form_;
   bool in_list_ = false;
+  bool in_line_ = false;  // What has been read does not end in a line break.
   bool finished_ = false;
 };
 

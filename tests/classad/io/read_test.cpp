@@ -164,6 +164,7 @@ TEST_CASE("a fault is named with its place, however the file is cut") {
       {"[A = 1]\n[B = 2}", "f:2:7:", "missing bracket"},
       {"[A = 1]\n[B = 2; C = \"x]\n", "f:2:9:", "not closed"},
       {"[A = 1]\nB = 2\n", "f:2:1:", "one form"},
+      {"{[A=1]}{", "f:2:1:", "cut short"},
       {"{\n[A = 1]\n,\n", "f:4:1:", "cut short"},
       {"[{\"A\": 1},\n{\"B\": 2}\n", "f:3:1:", "cut short"},
       {"[{\"A\": 1},\n{\"B\": 2,", "f:3:1:", "cut short"},
