@@ -12,7 +12,6 @@
 #include "classad/support/text.h"
 
 namespace parley::classad::io {
-namespace {
 
 // A map from text that forgets everything when it is full. Thread-safe.
 template <typename Result>
@@ -46,6 +45,8 @@ class TextMemo {
   boost::unordered_flat_map<std::string, Result, Hash, std::equal_to<>> results_;
   std::size_t bytes_ = 0;
 };
+
+namespace {
 
 // Nothing means only that the parser must decide.
 std::optional<Expr> decode_literal_list(std::string_view text, Syntax syntax) {
