@@ -56,7 +56,6 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     // No part of a policy, but other values are built from them
     {"GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", "3"},
     {"GROUP_QUOTA_ROUND_ROBIN_RATE", "1.0e100"},
-    {"NEGOTIATOR_CYCLE_DELAY", "20"},
     {"NEGOTIATOR_INTERVAL", "60"},
     {"NEGOTIATOR_MAX_TIME_PER_CYCLE", "1200"},
     {"NEGOTIATOR_MAX_TIME_PER_PIESPIN", "120"},
@@ -74,11 +73,9 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     {"REQUIRE_LOCAL_CONFIG_FILE", "true"},
 
     // Predefined for conditions and policy expressions
-    {"ActivationTimer", "ifThenElse(JobStart =!= UNDEFINED, (time() - JobStart), 0)"},
     {"ActivityTimer", "(time() - EnteredCurrentActivity)"},
     {"HOUR", "3600"},
     {"IsCollector", "false"},
-    {"IsLinux", "true"},
     {"IsMaster", "false"},
     {"IsMPI", "(TARGET.JobUniverse == $(MPI))"},
     {"IsNegotiator", "true"},

@@ -73,17 +73,22 @@ void read_quota(Group& group, KnobReader& knobs, Warnings& warnings) {
   }
 }
 
-// The group's own knob, else the pool's. A parent's is not inherited.
-Setting<bool> group_flag(const std::string& knob, const Group& group, KnobReader& knobs) {
-  const Setting<std::optional<bool>> own = knobs.boolean(knob + "_" + group.name);
-  return present(own.value.has_value() ? own : knobs.boolean(knob));
-}
+// What a group takes unless it has its own knob. A parent's is not inherited.
+struct PoolFlags {
+  Setting<bool> accept_surplus;
+  Setting<bool> autoregroup;
+};
 
-Group read_group(std::string_view name, GroupId parent, KnobReader& knobs, Warnings& warnings) {
-  Group group{std::string(name), parent};
+Group read_group(std::string_view name, const PoolFlags& pool, KnobReader& knobs,
+                 Warnings& warnings) {
+  Group group{std::string(name)};
+  const auto flag = [&](const char* prefix, const Setting<bool>& usual) {
+    const Setting<std::optional<bool>> own = knobs.boolean(prefix + group.name);
+    return own.value.has_value() ? present(own) : usual;
+  };
   read_quota(group, knobs, warnings);
-  group.accept_surplus = group_flag("GROUP_ACCEPT_SURPLUS", group, knobs);
-  group.autoregroup = group_flag("GROUP_AUTOREGROUP", group, knobs);
+  group.accept_surplus = flag("GROUP_ACCEPT_SURPLUS_", pool.accept_surplus);
+  group.autoregroup = flag("GROUP_AUTOREGROUP_", pool.autoregroup);
   group.priority_factor = knobs.number("GROUP_PRIO_FACTOR_" + group.name, Range::positive);
   return group;
 }
@@ -136,10 +141,8 @@ std::optional<GroupId> find_group(std::span<const Group> groups, std::string_vie
 }
 
 std::vector<Group> read_groups(KnobReader& knobs, Warnings& warnings) {
-  // Checked even when no group takes them.
-  knobs.boolean("GROUP_ACCEPT_SURPLUS");
-  knobs.boolean("GROUP_AUTOREGROUP");
-
+  const PoolFlags pool{present(knobs.boolean("GROUP_ACCEPT_SURPLUS")),
+                       present(knobs.boolean("GROUP_AUTOREGROUP"))};
   std::vector<Group> groups(1);
   groups[kRootGroup].name = kRootName;
   groups[kRootGroup].accept_surplus.value = true;
@@ -156,7 +159,8 @@ std::vector<Group> read_groups(KnobReader& knobs, Warnings& warnings) {
       continue;
     }
     groups[*parent].children.push_back(groups.size());
-    groups.push_back(read_group(name, *parent, knobs, warnings));
+    groups.push_back(read_group(name, pool, knobs, warnings));
+    groups.back().parent = *parent;
   }
   warn_of_unlisted_groups(knobs.macros(), names, warnings);
   return groups;

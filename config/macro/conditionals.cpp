@@ -81,7 +81,7 @@ bool condition_holds(std::string_view condition, const Location& where, Expander
   const bool negated = test.starts_with('!');
   if (negated) test = trim(test.substr(1));
   const std::optional<bool> truth = test_holds(test, expander.macros());
-  if (truth.has_value() && !condition.empty()) return *truth != negated;
+  if (truth.has_value() && !condition.empty() && condition != "!") return *truth != negated;
   throw Error(where, fmt::format("{} is not a condition; write true, false, a number, $(NAME), "
                                  "defined NAME or version >= X.Y.Z. For an expression, put it in a "
                                  "macro and test $INT(NAME)",

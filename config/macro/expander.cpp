@@ -46,6 +46,10 @@ std::string Expander::expand(const Macro& macro) {
 
 std::string Expander::expand(std::string_view text, const Location& where) {
   start(where, {});
+  return expand_within(text);
+}
+
+std::string Expander::expand_within(std::string_view text) {
   std::string out;
   append_text(out, text);
   return out;
@@ -162,8 +166,7 @@ std::size_t Expander::append_reference(std::string& out, std::string_view text,
 // The body of $(NAME:default) or $ENV(NAME:default). References may build the name.
 void Expander::append_lookup(std::string& out, std::string_view function, std::string_view body) {
   const std::size_t colon = std::min(find_unnested(body, 0, ":"), body.size());
-  std::string name;
-  append_text(name, body.substr(0, colon));
+  const std::string name = expand_within(body.substr(0, colon));
   if (!name.empty() && !is_macro_name(name)) {
     append_literal(out, fmt::format("${}({}", function, name));
     append_text(out, body.substr(colon));

@@ -30,6 +30,8 @@ class Expander {
 
   // The rest serves the functions, during or after a call of expand.
 
+  // Text that is part of the value being expanded.
+  std::string expand_within(std::string_view text);
   // The expansion of the macro of that name, if there is one.
   std::optional<std::string> value_of(std::string_view name);
   // The value of text as a ClassAd expression that reads no ad; nothing if it does not parse.

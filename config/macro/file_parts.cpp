@@ -7,8 +7,6 @@
 namespace parley::config {
 namespace {
 
-constexpr std::string_view kSlashes = "/\\";
-
 class Letters {
  public:
   explicit Letters(std::string_view letters) : letters_(to_lower(letters)) {}
@@ -29,13 +27,13 @@ std::string_view unquoted(std::string_view text) {
 std::string_view last_folders(std::string_view folder, std::size_t count) {
   std::size_t begin = folder.size();
   for (; count > 0 && begin > 0; --count) {
-    begin = folder.substr(0, begin - 1).find_last_of(kSlashes) + 1;
+    begin = folder.substr(0, begin - 1).rfind('/') + 1;
   }
   return folder.substr(begin);
 }
 
 std::string chosen_parts(std::string_view path, const Letters& letters) {
-  const std::string_view file = path.substr(path.find_last_of(kSlashes) + 1);
+  const std::string_view file = path.substr(path.rfind('/') + 1);
   const std::size_t dot = file.rfind('.');
   const std::string_view stem = dot == 0 ? file : file.substr(0, dot);
   std::string_view folder = path.substr(0, path.size() - file.size());
@@ -64,9 +62,9 @@ std::string file_parts(std::string_view path, std::string_view letters, const Ho
     whole = host.working_folder() + "/" + whole.substr(whole.starts_with("./") ? 2 : 0);
   }
   if (wanted.has('u')) std::replace(whole.begin(), whole.end(), '\\', '/');
-  if (wanted.has('w')) std::replace(whole.begin(), whole.end(), '/', '\\');
 
   std::string parts = chosen_parts(whole, wanted);
+  if (wanted.has('w')) std::replace(parts.begin(), parts.end(), '/', '\\');
   if (!wanted.has('q')) return parts;
   const char quote = wanted.has('a') ? '\'' : '"';
   return quote + parts + quote;

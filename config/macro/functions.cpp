@@ -51,9 +51,9 @@ class Call {
 
   Expander& expander() const { return expander_; }
   std::string_view body() const { return body_; }
-  std::string_view first() const { return trim(body_.substr(0, body_.find(','))); }
+  std::string_view first() const { return trim(body_.substr(0, find_unnested(body_, 0, ","))); }
   std::optional<std::string_view> rest() const {
-    const std::size_t comma = body_.find(',');
+    const std::size_t comma = find_unnested(body_, 0, ",");
     return comma == std::string_view::npos ? std::nullopt : std::optional(body_.substr(comma + 1));
   }
 
@@ -63,11 +63,18 @@ class Call {
   }
 
   std::string text(std::string_view argument) const {
-    return expander_.value_of(argument).value_or(std::string(argument));
+    std::optional<std::string> named = expander_.value_of(argument);
+    return named ? std::move(*named) : expander_.expand_within(argument);
+  }
+
+  // HTCondor ends the arguments at the first ')', so these would stop a real pool.
+  std::string_view unnested(std::string_view argument) const {
+    if (argument.find('(') == std::string_view::npos) return argument;
+    fail("an argument holds parentheses or $(X); put that text in a macro and give its name");
   }
 
   Value number(std::string_view argument) const {
-    const std::string source = text(argument);
+    const std::string source = text(unnested(argument));
     const std::optional<Value> value = expander_.evaluate(source);
     if (value && value->number()) return *value;
     fail(fmt::format(
@@ -130,7 +137,7 @@ std::string call_eval(const Call& call) {
 std::string call_substr(const Call& call) {
   const std::vector<std::string_view> numbers = split_list(call.rest().value_or(""), ",");
   if (numbers.empty() || numbers.size() > 2) call.fail("write $SUBSTR(NAME,START[,LENGTH])");
-  std::string text = call.expander().value_of(call.first()).value_or("");
+  std::string text = call.expander().value_of(call.unnested(call.first())).value_or("");
   // A negative position counts from the end.
   const auto position = [&](std::string_view argument) {
     const auto size = static_cast<std::int64_t>(text.size());
@@ -144,7 +151,7 @@ std::string call_substr(const Call& call) {
 
 std::string call_choice(const Call& call) {
   const std::int64_t index = call.integer(call.first());
-  std::string list(call.rest().value_or(""));
+  std::string list = call.expander().expand_within(call.rest().value_or(""));
   if (list.find(',') == std::string::npos) {
     const std::optional<std::string> named = call.expander().value_of(trim(list));
     if (!named) call.fail("give several items, or the name of a macro that lists them");
@@ -158,8 +165,9 @@ std::string call_choice(const Call& call) {
 }
 
 std::string call_random_choice(const Call& call) {
-  const std::optional<std::string> named = call.expander().value_of(trim(call.body()));
-  const auto items = named ? split_list(*named) : split_list(call.body(), ",");
+  const std::string list = call.expander().expand_within(call.body());
+  const std::optional<std::string> named = call.expander().value_of(trim(list));
+  const auto items = named ? split_list(*named) : split_list(list, ",");
   if (items.empty()) call.fail("give at least one item");
   return std::string(items[call.expander().host().random() % items.size()]);
 }
@@ -227,11 +235,6 @@ bool is_function(std::string_view name) {
 
 std::string call_function(std::string_view name, std::string_view arguments, Expander& expander) {
   const Call call(name, arguments, expander);
-  // HTCondor ends the arguments at the first ')', and then fails or leaves debris.
-  if (arguments.find('(') != std::string_view::npos) {
-    call.fail(
-        "arguments cannot hold parentheses or $(X); put that text in a macro and give its name");
-  }
   if (const Function* function = find_function(name)) return function->run(call);
   return file_parts(call.text(trim(arguments)), name.substr(1), expander.host());
 }

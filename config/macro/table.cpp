@@ -112,7 +112,7 @@ const Macro* MacroTable::find(std::string_view name) const {
 }
 
 const Macro* MacroTable::find_default(std::string_view name) const {
-  return find_in(defaults_, to_lower(without_prefix(name)));
+  return find_in(defaults_, to_lower(name));
 }
 
 std::vector<const Macro*> MacroTable::assigned() const {
