@@ -15,14 +15,17 @@ constexpr std::int64_t kApplicationId = 0x50726c79;  // "Prly"
 // a command reaches it, and that command's transaction is rolled back.
 constexpr std::uintmax_t kLargestFileCheckedWhole = 32 << 20;
 
+// Key columns come first: otherwise SQLite 3.40's quick_check calls a sound WITHOUT ROWID table
+// damaged.
 constexpr std::string_view kVersion1 = R"sql(
 CREATE TABLE cycles (
   cycle INTEGER PRIMARY KEY,
   time INTEGER NOT NULL,
   charged_until INTEGER NOT NULL
 );
-CREATE TABLE matches (
+CREATE TABLE match_rows (
   cycle INTEGER NOT NULL,
+  position INTEGER NOT NULL,
   time INTEGER NOT NULL,
   job TEXT NOT NULL,
   machine TEXT NOT NULL,
@@ -30,10 +33,11 @@ CREATE TABLE matches (
   group_name TEXT NOT NULL,
   weight REAL NOT NULL,
   schedd TEXT NOT NULL,
-  position INTEGER NOT NULL,
   PRIMARY KEY (cycle, position)
 ) WITHOUT ROWID;
-CREATE TABLE victims (
+CREATE VIEW matches AS
+  SELECT cycle, time, job, machine, submitter, group_name, weight, schedd, position FROM match_rows;
+CREATE TABLE eviction_rows (
   cycle INTEGER NOT NULL,
   match_position INTEGER NOT NULL,
   position INTEGER NOT NULL,
@@ -52,7 +56,7 @@ CREATE VIEW evictions AS
          v.run_seconds, v.run_seconds * v.weight AS lost_seconds, m.machine,
          m.job AS by_job, m.schedd AS by_schedd, m.submitter AS by_submitter,
          m.group_name AS by_group
-  FROM victims v JOIN matches m ON m.cycle = v.cycle AND m.position = v.match_position;
+  FROM eviction_rows v JOIN match_rows m ON m.cycle = v.cycle AND m.position = v.match_position;
 CREATE TABLE submitters (
   name TEXT PRIMARY KEY,
   real_priority REAL NOT NULL DEFAULT 0.5 CHECK (real_priority > 0),

@@ -69,7 +69,7 @@ class VictimReader {
   explicit VictimReader(sql::Connection& connection)
       : connection_(connection), rows_(connection, R"sql(
           SELECT rule, slot, job, schedd, submitter, group_name, weight, run_seconds
-          FROM victims WHERE cycle = ? AND match_position = ? ORDER BY position)sql") {}
+          FROM eviction_rows WHERE cycle = ? AND match_position = ? ORDER BY position)sql") {}
 
   std::vector<Eviction> of_match(std::int64_t cycle, std::int64_t position) {
     std::vector<Eviction> victims;
@@ -118,10 +118,10 @@ void LedgerReader::for_each_match(
   using Times = std::numeric_limits<std::int64_t>;
   constexpr std::string_view kRows = R"sql(
     SELECT cycle, time, position, job, schedd, machine, submitter, group_name, weight
-    FROM matches WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ?) {}
+    FROM match_rows WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ?) {}
     ORDER BY cycle DESC, position DESC)sql";
   constexpr std::string_view kEvicting =
-      "AND (cycle, position) IN (SELECT cycle, match_position FROM victims)";
+      "AND (cycle, position) IN (SELECT cycle, match_position FROM eviction_rows)";
   sql::Statement rows(connection_, fmt::format(kRows, query.only_evicting ? kEvicting : ""));
   rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()));
 

@@ -34,11 +34,12 @@ std::int64_t append_cycle(sql::Connection& connection, const Cycle& cycle,
   const std::int64_t number = connection.integer("SELECT last_insert_rowid()");
 
   sql::Statement add_match(connection, R"sql(
-    INSERT INTO matches (cycle, position, time, job, schedd, machine, submitter, group_name, weight)
+    INSERT INTO match_rows (cycle, position, time, job, schedd, machine, submitter, group_name,
+                            weight)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
   sql::Statement add_victim(connection, R"sql(
-    INSERT INTO victims (cycle, match_position, position, slot, job, schedd, submitter, group_name,
-                         weight, run_seconds, rule)
+    INSERT INTO eviction_rows (cycle, match_position, position, slot, job, schedd, submitter,
+                               group_name, weight, run_seconds, rule)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
   std::int64_t position = 0;
   for (const Match& match : cycle.matches) {
