@@ -4,20 +4,29 @@ find_package(CLI11 2.1 REQUIRED)
 parley_library(cli
   cli/command.cpp
   cli/json.cpp
+  cli/ledger_options.cpp
   cli/output.cpp
+  cli/reports.cpp
   cli/table.cpp
   cli/times.cpp
   cli/unicode.cpp)
-target_link_libraries(parley_cli PUBLIC parley_classad Boost::json PRIVATE CLI11::CLI11)
+target_link_libraries(parley_cli PUBLIC parley_accountant Boost::json PRIVATE CLI11::CLI11)
 # Optimising CLI11 takes long, and gains nothing.
 set_source_files_properties(cli/command.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARLEY_VERSION="${PROJECT_VERSION}")
 
 add_executable(parley
+  cli/config.cpp
+  cli/eval.cpp
+  cli/history.cpp
+  cli/history_filter.cpp
   cli/main.cpp
+  cli/quotas.cpp
+  cli/usage.cpp
 )
 target_link_libraries(parley PRIVATE
   parley_cli
+  parley_config
 )
 set_target_properties(parley PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 parley_compile_options(parley)

@@ -1,4 +1,6 @@
 parley_test(tools parley_cli
+  frame_test.cpp
+  reports_test.cpp
   run.cpp
 )
 target_compile_definitions(tools_tests PRIVATE PARLEY_PROGRAM="$<TARGET_FILE:parley>")

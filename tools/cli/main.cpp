@@ -4,8 +4,12 @@ namespace parley::cli {
 namespace {
 
 // In the order that --help lists them.
-void add_commands([[maybe_unused]] Command& parley) {
-  // One line a command.
+void add_commands(Command& parley) {
+  add_usage_command(parley);
+  add_quotas_command(parley);
+  add_history_command(parley);
+  add_eval_command(parley);
+  add_config_command(parley);
 }
 
 }  // namespace

@@ -23,6 +23,13 @@ std::optional<std::size_t> terminal_width() {
   return size.ws_col == 0 ? 80 : size.ws_col;
 }
 
+bool can_shorten(Cells cells) { return cells == Cells::text || cells == Cells::submitters; }
+
+std::string fitted(std::string_view cell, Cells cells, std::size_t width) {
+  if (!can_shorten(cells) || display_width(cell) <= width) return std::string(cell);
+  return shortened(cells == Cells::submitters ? cell.substr(0, cell.find('@')) : cell, width);
+}
+
 }  // namespace
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), rows_(1) {
@@ -48,7 +55,7 @@ std::vector<std::size_t> Table::column_widths(std::optional<std::size_t> width) 
   for (; total > *width; --total) {
     std::size_t* widest = nullptr;
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      const bool can_shrink = columns_[i].cells == Cells::text && widths[i] > kNarrowestText;
+      const bool can_shrink = can_shorten(columns_[i].cells) && widths[i] > kNarrowestText;
       if (can_shrink && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
     }
     if (widest == nullptr) break;
@@ -63,8 +70,7 @@ std::string Table::render(std::optional<std::size_t> width) const {
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const Cells cells = columns_[i].cells;
-      const std::string cell =
-          width && cells == Cells::text ? shortened(row[i], widths[i]) : row[i];
+      const std::string cell = width ? fitted(row[i], cells, widths[i]) : row[i];
       const std::size_t padding = widths[i] - std::min(widths[i], display_width(cell));
       const std::size_t before = cells == Cells::numbers ? padding : 0;
       text.append(before, ' ').append(cell).append(padding - before + kColumnGap, ' ');

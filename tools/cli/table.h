@@ -7,8 +7,13 @@
 
 namespace parley::cli {
 
-// Numbers stand to the right. Only `text` is ever shortened.
-enum class Cells { text, whole_text, numbers };
+// What a column holds, which decides how it is aligned and what it gives up when room is short.
+enum class Cells {
+  text,        // loses its middle
+  submitters,  // lose their domain first
+  whole_text,
+  numbers,  // stand to the right
+};
 
 struct Column {
   std::string heading;
@@ -24,7 +29,7 @@ class Table {
   void add_row(std::vector<std::string> cells);
   bool empty() const { return rows_.size() == 1; }
 
-  // To fit `width`, the widest columns lose the middle of their text, as far as it stays legible.
+  // To fit `width`, the widest columns are shortened, as far as they stay legible.
   std::string render(std::optional<std::size_t> width) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "tools/cli/unicode.h"
 
+#include <algorithm>
 #include <vector>
 
 #include <boost/locale/utf.hpp>
@@ -25,6 +26,10 @@ Character take_character(std::string_view& text) {
   return {bytes, code, valid};
 }
 
+bool is_plain_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 bool steers_terminal(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
@@ -43,8 +48,8 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string result;
-  result.reserve(text.size());
   while (!text.empty()) {
     const Character character = take_character(text);
     if (character.valid && !steers_terminal(character.code)) {
@@ -57,6 +62,7 @@ std::string printable(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   // fmt knows the wide characters, and shows it in how much it pads.
   const std::size_t field = text.size();
   const std::size_t padding = fmt::formatted_size("{:{}}", text, field) - text.size();
