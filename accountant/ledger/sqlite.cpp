@@ -149,7 +149,10 @@ bool Statement::step() {
   return result == SQLITE_ROW;
 }
 
-void Statement::reset() { sqlite3_reset(handle_.get()); }
+void Statement::reset() {
+  sqlite3_reset(handle_.get());
+  bound_ = 0;
+}
 
 void Statement::bind_one(int parameter, std::int64_t value) {
   connection_->check(sqlite3_bind_int64(handle_.get(), parameter, value));

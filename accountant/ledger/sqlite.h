@@ -64,8 +64,12 @@ class Statement {
   template <typename... Values>
   Statement& bind(const Values&... values) {
     reset();
-    [[maybe_unused]] int parameter = 0;
-    (bind_one(++parameter, values), ...);
+    return bind_more(values...);
+  }
+  // Gives values for the parameters that follow.
+  template <typename... Values>
+  Statement& bind_more(const Values&... values) {
+    (bind_one(++bound_, values), ...);
     return *this;
   }
   // Whether there is another row.
@@ -108,6 +112,7 @@ class Statement {
 
   Connection* connection_;
   std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+  int bound_ = 0;
 };
 
 // Rolls back unless committed. A writing one waits for its turn before it reads anything, so what

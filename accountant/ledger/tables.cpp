@@ -1,6 +1,49 @@
 #include "accountant/ledger/tables.h"
 
+#include <span>
+
 namespace parley::accountant {
+namespace {
+
+void append_matches(sql::Connection& connection, std::int64_t number, const Cycle& cycle) {
+  std::int64_t done = 0;
+  // Running a statement costs more than storing a row, so most rows go in batches.
+  for (const std::int64_t batch : {100, 1}) {
+    std::string text = R"sql(
+      INSERT OR FAIL INTO match_rows (cycle, position, time, job, schedd, machine, submitter,
+                                      group_name, weight)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))sql";
+    for (std::int64_t row = 1; row < batch; ++row) text += ", (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    sql::Statement insert(connection, text);
+    while (done + batch <= std::ssize(cycle.matches)) {
+      insert.bind();
+      for (const Match& match : std::span(cycle.matches).subspan(done, batch)) {
+        insert.bind_more(number, ++done, cycle.time, match.job, match.schedd, match.machine,
+                         match.submitter, match.group, match.weight);
+      }
+      insert.step();
+    }
+  }
+}
+
+void append_evictions(sql::Connection& connection, std::int64_t number, const Cycle& cycle) {
+  sql::Statement insert(connection, R"sql(
+    INSERT INTO eviction_rows (cycle, match_position, position, slot, job, schedd, submitter,
+                               group_name, weight, run_seconds, rule)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
+  std::int64_t match_position = 0;
+  for (const Match& match : cycle.matches) {
+    ++match_position;
+    std::int64_t position = 0;
+    for (const Eviction& victim : match.evictions) {
+      insert.run(number, match_position, ++position, victim.slot, victim.job, victim.schedd,
+                 victim.submitter, victim.group, victim.weight, victim.run_seconds,
+                 to_string(victim.rule));
+    }
+  }
+}
+
+}  // namespace
 
 Standings read_standings(sql::Connection& connection) {
   Standings standings;
@@ -33,25 +76,8 @@ std::int64_t append_cycle(sql::Connection& connection, const Cycle& cycle,
       .run(cycle.time, charged_until);
   const std::int64_t number = connection.integer("SELECT last_insert_rowid()");
 
-  sql::Statement add_match(connection, R"sql(
-    INSERT INTO match_rows (cycle, position, time, job, schedd, machine, submitter, group_name,
-                            weight)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
-  sql::Statement add_victim(connection, R"sql(
-    INSERT INTO eviction_rows (cycle, match_position, position, slot, job, schedd, submitter,
-                               group_name, weight, run_seconds, rule)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
-  std::int64_t position = 0;
-  for (const Match& match : cycle.matches) {
-    add_match.run(number, ++position, cycle.time, match.job, match.schedd, match.machine,
-                  match.submitter, match.group, match.weight);
-    std::int64_t victim_position = 0;
-    for (const Eviction& victim : match.evictions) {
-      add_victim.run(number, position, ++victim_position, victim.slot, victim.job, victim.schedd,
-                     victim.submitter, victim.group, victim.weight, victim.run_seconds,
-                     to_string(victim.rule));
-    }
-  }
+  append_matches(connection, number, cycle);
+  append_evictions(connection, number, cycle);
   return number;
 }
 

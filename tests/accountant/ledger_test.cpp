@@ -82,6 +82,10 @@ class WithoutWriting {
 TEST_CASE_METHOD(LedgerFile, "a cycle reads back as it was recorded") {
   Cycle cycle = sample_cycle(1000);
   cycle.matches[1].machine = std::string("'); DROP TABLE matches; --\xff\0x", 29);
+  for (int proc = 0; proc < 234; ++proc) {
+    cycle.matches.push_back(cycle.matches[proc % 3]);
+    cycle.matches.back().job = "9." + std::to_string(proc);
+  }
   record_cycle(path, cycle);
 
   LedgerReader reader(path);
