@@ -80,7 +80,7 @@ class TreeBuilder {
  public:
   explicit TreeBuilder(const Source& source) : source_(source) {}
 
-  Expr expression(Grammar::ExpressionContext* node) const {
+  Expr expression(Grammar::ExpressionContext* node) {
     const auto branches = node->branch();
     Expr tree = operation(branches.empty() ? node->operation() : branches.back()->operation());
     for (std::size_t i = branches.size(); i-- > 0;) {
@@ -92,7 +92,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Ad record(Grammar::RecordContext* node) const {
+  Ad record(Grammar::RecordContext* node) {
     std::vector<Attribute> attributes;
     for (auto* attribute : node->attribute()) {
       attributes.push_back({name(attribute->name), expression(attribute->expression())});
@@ -101,7 +101,9 @@ class TreeBuilder {
   }
 
  private:
-  Expr operation(Grammar::OperationContext* node) const {
+  Expr operation(Grammar::OperationContext* node) {
+    // The tree will be at least this tall, and refusing it now saves the stack.
+    check_height(node, open_operations_++);
     std::vector<Grammar::OperationContext*> spine;
     for (; node->op; node = node->left) spine.push_back(node);
     Expr tree = operand(node->operand());
@@ -118,10 +120,11 @@ class TreeBuilder {
         spine.pop_back();
       }
     }
+    --open_operations_;
     return tree;
   }
 
-  Expr operand(Grammar::OperandContext* node) const {
+  Expr operand(Grammar::OperandContext* node) {
     std::span<Token* const> signs = node->signs;
     const bool negative = !signs.empty() && negates_number(signs.back(), node->postfix());
     Expr tree = postfix(node->postfix(), negative ? signs.back() : nullptr);
@@ -134,7 +137,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Expr fallback(std::span<Grammar::FallbackContext* const> nodes) const {
+  Expr fallback(std::span<Grammar::FallbackContext* const> nodes) {
     Expr tree;
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       const Token* minus = (*node)->minus;
@@ -154,7 +157,7 @@ class TreeBuilder {
   }
 
   // With `minus`, the node starts with a number that it belongs to.
-  Expr postfix(Grammar::PostfixContext* node, const Token* minus) const {
+  Expr postfix(Grammar::PostfixContext* node, const Token* minus) {
     Expr tree = minus ? Expr(source_.literal({text(minus).begin(), text(node->start).end()}))
                       : primary(node->primary());
     for (auto* suffix : node->suffix()) {
@@ -164,7 +167,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Expr primary(Grammar::PrimaryContext* node) const {
+  Expr primary(Grammar::PrimaryContext* node) {
     if (node->literal) return Expr(source_.literal(text(node->literal)));
     if (auto* arguments = node->arguments()) {
       return make(node, Call{name(node->name), expressions(arguments->expression())});
@@ -175,7 +178,7 @@ class TreeBuilder {
     return make(node, Unary{UnaryOperator::parentheses, expression(node->expression())});
   }
 
-  std::vector<Expr> expressions(const std::vector<Grammar::ExpressionContext*>& nodes) const {
+  std::vector<Expr> expressions(const std::vector<Grammar::ExpressionContext*>& nodes) {
     std::vector<Expr> trees;
     trees.reserve(nodes.size());
     for (auto* node : nodes) trees.push_back(expression(node));
@@ -188,12 +191,16 @@ class TreeBuilder {
   }
 
   Expr checked(const antlr4::ParserRuleContext* node, Expr tree) const {
-    if (tree.height() > kTallestTree) {
+    check_height(node, tree.height());
+    return tree;
+  }
+
+  void check_height(const antlr4::ParserRuleContext* node, std::size_t height) const {
+    if (height > kTallestTree) {
       source_.refuse(text(node->start),
                      fmt::format("operators are nested over {} deep here; split the expression",
                                  kTallestTree));
     }
-    return tree;
   }
 
   BinaryOperator operator_of(const Grammar::OperationContext* node) const {
@@ -203,6 +210,7 @@ class TreeBuilder {
   std::string_view text(const Token* token) const { return text_of(token, source_); }
 
   const Source& source_;
+  std::size_t open_operations_ = 0;
 };
 
 // Parsers share their tables, and the 4.9 runtime updates parts of them, and a counter of
@@ -227,14 +235,14 @@ auto run_parser(const Source& source, const Build& build) {
 }  // namespace
 
 Expr parse_expression(std::string_view text, Syntax syntax, const Location& start) {
-  return run_parser(Source(text, syntax, start), [](Grammar& parser, const TreeBuilder& builder) {
+  return run_parser(Source(text, syntax, start), [](Grammar& parser, TreeBuilder builder) {
     return builder.expression(parser.wholeExpression()->expression());
   });
 }
 
 Ad parse_ad(std::string_view bracketed, const Location& start) {
   return run_parser(Source(bracketed, Syntax::new_style, start),
-                    [](Grammar& parser, const TreeBuilder& builder) {
+                    [](Grammar& parser, TreeBuilder builder) {
                       return builder.record(parser.wholeAd()->record());
                     });
 }

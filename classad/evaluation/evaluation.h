@@ -49,7 +49,11 @@ class Evaluation {
     if (const Value* literal = expr.literal()) return *literal;
     return evaluate_tree(expr, frame);
   }
-  Value value_of(Binding binding);
+  Value value_of(Binding binding) {
+    if (!binding.expr) return binding.frame ? borrow(Type::ad, binding.frame) : Value();
+    if (const Value* literal = binding.expr->literal()) return *literal;
+    return evaluate_attribute(binding);
+  }
 
   // Names, in lookup.cpp.
   // As `ad.name` does, in the ad and those around it.
@@ -124,6 +128,7 @@ class Evaluation {
   }
 
   Value evaluate_tree(const Expr& expr, const Frame& frame);
+  Value evaluate_attribute(Binding attribute);
   Value evaluate_root(const Value& literal, const Frame& frame);
   Value evaluate_root(const Reference& reference, const Frame& frame);
   Value evaluate_root(const Select& select, const Frame& frame);

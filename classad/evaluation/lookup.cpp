@@ -37,10 +37,8 @@ Binding Evaluation::look_up(const Reference& reference, const Frame& frame) cons
   return binding.frame || !frame.fallback ? binding : look_up(reference.name, *frame.fallback);
 }
 
-Value Evaluation::value_of(Binding binding) {
-  if (!binding.expr) return binding.frame ? borrow(Type::ad, binding.frame) : Value();
-  if (const Value* literal = binding.expr->literal()) return *literal;
-  return enter(binding, [&] { return evaluate_tree(*binding.expr, *binding.frame); });
+Value Evaluation::evaluate_attribute(Binding attribute) {
+  return enter(attribute, [&] { return evaluate_tree(*attribute.expr, *attribute.frame); });
 }
 
 Value Evaluation::evaluate_root(const Reference& reference, const Frame& frame) {
@@ -77,8 +75,9 @@ Value Evaluation::evaluate_root(const Subscript& subscript, const Frame& frame) 
     const auto place = static_cast<std::size_t>(index.as_integer());
     return place < size_of(base) ? element_in_place(base, place) : Value::error();
   }
-  if (!base.is(Type::ad) || !index.is(Type::string) || !spend_on(index.as_string()))
+  if (!base.is(Type::ad) || !index.is(Type::string) || !spend_on(index.as_string())) {
     return Value::error();
+  }
   const auto name = Name::find(index.as_string());
   const Expr* expr = name ? frame_of(base).ad->find(*name) : nullptr;
   return expr ? value_of({expr, &frame_of(base)}) : Value();

@@ -34,8 +34,6 @@ Value from_order(Op op, std::partial_ordering order) {
 }
 
 Value compare_values(Op op, const Value& left, const Value& right) {
-  if (is_whole(left) && is_whole(right))
-    return from_order(op, left.as_integer() <=> right.as_integer());
   if (left.number() && right.number()) return from_order(op, *left.number() <=> *right.number());
   if (left.type() != right.type()) return Value::error();
   switch (left.type()) {
@@ -63,8 +61,9 @@ Value integer_arithmetic(Op op, std::int64_t a, std::int64_t b) {
   if (op == Op::subtract) return wrapped(bits_of(a) - bits_of(b));
   if (op == Op::multiply) return wrapped(bits_of(a) * bits_of(b));
   if (b == 0) return Value::error();
-  if (a == IntegerLimits::min() && b == -1)
+  if (a == IntegerLimits::min() && b == -1) {
     return Value::integer(op == Op::divide ? IntegerLimits::max() : 0);
+  }
   return Value::integer(op == Op::divide ? a / b : a % b);
 }
 
@@ -107,8 +106,6 @@ Value scale_time(Op op, const Value& time, const Value& factor) {
 }
 
 Value arithmetic(Op op, const Value& left, const Value& right) {
-  if (is_whole(left) && is_whole(right))
-    return integer_arithmetic(op, left.as_integer(), right.as_integer());
   if (left.number() && right.number()) return real_arithmetic(op, *left.number(), *right.number());
   if (op == Op::add || op == Op::subtract) return add_times(op, left, right);
   return op == Op::multiply && left.number() ? scale_time(op, right, left)
@@ -155,6 +152,10 @@ Value operate(UnaryOperator op, const Value& operand) {
 
 Value operate(BinaryOperator op, const Value& left, const Value& right) {
   if (op == Op::is || op == Op::isnt) return compare_identity(op, left, right);
+  if (is_whole(left) && is_whole(right)) {
+    if (is_comparison(op)) return from_order(op, left.as_integer() <=> right.as_integer());
+    if (is_arithmetic(op)) return integer_arithmetic(op, left.as_integer(), right.as_integer());
+  }
   if (left.is_error() || right.is_error()) return Value::error();
   if (left.is_undefined() || right.is_undefined()) return {};
   if (is_comparison(op)) return compare_values(op, left, right);

@@ -8,8 +8,6 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "classad/support/text.h"
-
 namespace parley::classad {
 namespace {
 
@@ -36,10 +34,10 @@ PCRE2_SPTR code_units(std::string_view text) {
 std::uint32_t compile_options(std::string_view letters) {
   std::uint32_t options = 0;
   for (const char letter : letters) {
-    if (to_lower(letter) == 'i') options |= PCRE2_CASELESS;
-    if (to_lower(letter) == 'm') options |= PCRE2_MULTILINE;
-    if (to_lower(letter) == 's') options |= PCRE2_DOTALL;
-    if (to_lower(letter) == 'x') options |= PCRE2_EXTENDED;
+    if (letter == 'i') options |= PCRE2_CASELESS;
+    if (letter == 'm') options |= PCRE2_MULTILINE;
+    if (letter == 's') options |= PCRE2_DOTALL;
+    if (letter == 'x') options |= PCRE2_EXTENDED;
   }
   return options;
 }

@@ -81,10 +81,12 @@ std::optional<std::int64_t> coerce_to_integer(const Value& value) {
 
 Value coerce_to_string(const Value& value, Evaluation& evaluation) {
   if (value.is(Type::string) || value.is_undefined() || value.is_error()) return value;
-  if (value.is(Type::absolute_time))
+  if (value.is(Type::absolute_time)) {
     return Value::string(format_absolute_time(value.as_absolute_time()));
-  if (value.is(Type::relative_time))
-    return Value::string(format_relative_time(value.as_relative_time()));
+  }
+  if (value.is(Type::relative_time)) {
+    return Value::string(format_relative_time(std::trunc(value.as_relative_time())));
+  }
   return text_as_string(evaluation.text_of(value), evaluation);
 }
 

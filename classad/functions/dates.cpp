@@ -43,8 +43,9 @@ Value make_absolute_time(const Arguments& arguments) {
   if (arguments.size() == 0) return current_time(arguments);
   const Value& given = arguments[0];
   const bool zoned = arguments.size() == 2;
-  if (zoned && !is_quantity(arguments[1]) && !arguments[1].is(Type::relative_time))
+  if (zoned && !is_quantity(arguments[1]) && !arguments[1].is(Type::relative_time)) {
     return Value::error();
+  }
   if (given.is_undefined() || given.is(Type::absolute_time)) return given;
   auto time = given.is(Type::string) ? parse_absolute_time(given.as_string()) : moment_of(given);
   if (given.is(Type::relative_time)) time = in_local_zone(coerce_to_integer(given).value());
@@ -66,8 +67,9 @@ template <int std::tm::*field, int base, std::int64_t unit = 0, std::int64_t ran
 Value time_field(const Arguments& arguments) {
   const Value& time = arguments[0];
   if constexpr (unit != 0) {
-    if (time.is(Type::relative_time))
+    if (time.is(Type::relative_time)) {
       return Value::integer(coerce_to_integer(time).value() / unit % range);
+    }
   }
   if (!time.is(Type::absolute_time)) return Value::error();
   const auto date = calendar_of(in_local_zone(time.as_absolute_time().seconds));

@@ -69,8 +69,9 @@ Value args_to_list(const Arguments& arguments) {
   const std::string_view text = arguments.string(0);
   if (!spend_on_words(text, arguments.evaluation)) return Value::error();
   std::optional<Words> words;
-  if (syntax_version(arguments) == 1)
+  if (syntax_version(arguments) == 1) {
     words = plain_words({text, kWordBreaks, StringList::Padding::kept});
+  }
   if (syntax_version(arguments) == 2) words = quoted_words(text);
   if (!words) return Value::error();
   std::vector<Value> list;
@@ -89,8 +90,9 @@ Value list_to_args(const Arguments& arguments) {
       append_quoted_word(line, word.as_string());
       continue;
     }
-    if (word.as_string().find_first_of(kWordBreaks) != std::string_view::npos)
+    if (word.as_string().find_first_of(kWordBreaks) != std::string_view::npos) {
       return Value::error();
+    }
     if (!line.empty()) line += ' ';
     line += word.as_string();
   }
@@ -101,8 +103,10 @@ Value list_to_args(const Arguments& arguments) {
 bool assign_variables(Variables& variables, const Words& assignments) {
   for (const std::string& assignment : assignments) {
     const std::size_t equals = assignment.find('=');
-    if (equals == 0 || (equals == std::string::npos && assignment.find("$$") == std::string::npos))
+    if (equals == 0 ||
+        (equals == std::string::npos && assignment.find("$$") == std::string::npos)) {
       return false;
+    }
     variables[assignment.substr(0, equals)] = assignment;
   }
   return true;
@@ -122,8 +126,9 @@ Value env_v1_to_v2(const Arguments& arguments) {
   const bool chosen = !text.empty() && kDelimiters.find(text.front()) != std::string_view::npos;
   const std::string delimiters = {chosen ? text.front() : ';', '\n'};
   Words assignments = plain_words({text, delimiters, StringList::Padding::kept});
-  for (std::string& assignment : assignments)
+  for (std::string& assignment : assignments) {
     assignment.erase(0, assignment.find_first_not_of(kWordBreaks));
+  }
   std::erase(assignments, "");
   Variables variables;
   return assign_variables(variables, assignments) ? environment_text(variables) : Value::error();
@@ -140,10 +145,14 @@ Value merge_environment(const Arguments& arguments) {
 }
 
 // userHome and userMap would ask the host. They answer as HTCondor's do when it has no answer.
-template <std::size_t default_at>
-Value unknown_user(const Arguments& arguments) {
-  if (arguments[0].is_error() || (default_at > 1 && arguments[1].is_error())) return Value::error();
-  return default_at < arguments.size() ? arguments[default_at] : Value();
+Value user_home(const Arguments& arguments) {
+  if (!arguments.string(1).empty()) return arguments[1];
+  return arguments[0].is(Type::string) || arguments[0].is_undefined() ? Value() : Value::error();
+}
+
+Value user_map(const Arguments& arguments) {
+  if (arguments[0].is_error() || arguments[1].is_error()) return Value::error();
+  return arguments.size() == 4 ? arguments[3] : Value();
 }
 
 }  // namespace
@@ -155,8 +164,8 @@ std::span<const Function> environment_functions() {
       {"listToArgs", "l|i", mismatch, list_to_args},
       {"envV1ToV2", "s", undefined, env_v1_to_v2},
       {"mergeEnvironment", "|s*", accepted, merge_environment},
-      {"userHome", "s|s", accepted, unknown_user<1>},
-      {"userMap", "vv|vv", accepted, unknown_user<3>},
+      {"userHome", "v|v", accepted, user_home},
+      {"userMap", "vv|vv", accepted, user_map},
   });
   return kFunctions;
 }

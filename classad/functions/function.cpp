@@ -64,8 +64,9 @@ Value call_function(const Call& call, const Frame& frame, Evaluation& evaluation
     const char letter = parameters[values.size()];
     const Value& value =
         values.emplace_back(letter == 'e' ? Value() : evaluation.evaluate(argument, frame));
-    if (!evaluation.spend_on(value.is(Type::string) ? value.as_string() : ""))
+    if (!evaluation.spend_on(value.is(Type::string) ? value.as_string() : "")) {
       return Value::error();
+    }
     const bool accepted = value.is_undefined() && function.on_undefined == OnUndefined::accepted;
     any_undefined |= value.is_undefined() && letter != 'e';
     any_error |= value.is_error();

@@ -1,4 +1,5 @@
 // Size, membership and aggregates of lists.
+#include <algorithm>
 #include <array>
 
 #include "classad/evaluation/operators.h"
@@ -29,8 +30,9 @@ Value member(const Arguments& arguments) {
     return Value::error();
   }
   for (std::size_t i = 0; i < Evaluation::size_of(list) && arguments.evaluation.spend(1); ++i) {
-    if (operate(equality, arguments.element(list, i), sought).is_true())
+    if (operate(equality, arguments.element(list, i), sought).is_true()) {
       return Value::boolean(true);
+    }
   }
   return Value::boolean(false);
 }
@@ -70,15 +72,18 @@ Value average(const Arguments& arguments) {
 template <BinaryOperator beats>
 Value extreme(const Arguments& arguments) {
   const auto better = [](const Value& best, const Value& next) {
-    return operate(beats, next, best).is_true() ? next : best;
+    const Value& winner = operate(beats, next, best).is_true() ? next : best;
+    // As in arithmetic, one real makes the result real, and booleans become integers.
+    const bool real = best.is(Type::real) || next.is(Type::real);
+    return real ? Value::real(winner.number().value()) : Value::integer(winner.as_integer());
   };
   return fold_numbers(arguments, better).value;
 }
 
 std::optional<BinaryOperator> comparison_named(std::string_view text) {
-  const auto op = binary_operator(text);
-  const bool compares = op && *op >= BinaryOperator::equal && *op <= BinaryOperator::greater_equal;
-  return compares ? op : std::nullopt;
+  constexpr auto kComparisons =
+      std::to_array<std::string_view>({"<", "<=", "==", "!=", ">=", ">", "is", "isnt"});
+  return std::ranges::count(kComparisons, text) > 0 ? binary_operator(text) : std::nullopt;
 }
 
 // `decisive` is true for anyCompare, and false for allCompare.
@@ -92,8 +97,9 @@ Value compare_each(const Arguments& arguments) {
   for (std::size_t i = 0; i < Evaluation::size_of(list) && arguments.evaluation.spend(1); ++i) {
     const Value result = operate(*op, arguments.element(list, i), arguments[2]);
     // As in HTCondor, the first comparison that is not a boolean ends the search.
-    if (!result.is(Type::boolean))
+    if (!result.is(Type::boolean)) {
       return result.is_error() ? Value::error() : Value::boolean(false);
+    }
     if (result.as_boolean() == decisive) return Value::boolean(decisive);
   }
   return Value::boolean(!decisive);

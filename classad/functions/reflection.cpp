@@ -27,8 +27,9 @@ std::optional<Expr> parse_for_eval(std::string_view text, Evaluation& evaluation
   constexpr std::size_t kStepsToStartParsing = 500;
   constexpr std::size_t kStepsToParseAByte = 20;
   if (auto literal = decode_literal(text, Syntax::new_style)) return Expr(*std::move(literal));
-  if (!evaluation.spend(kStepsToStartParsing + text.size() * kStepsToParseAByte))
+  if (!evaluation.spend(kStepsToStartParsing + text.size() * kStepsToParseAByte)) {
     return std::nullopt;
+  }
   try {
     return parse_expression(text, Syntax::new_style);
   } catch (const Error&) {
@@ -75,7 +76,7 @@ class UnresolvedNames {
   explicit UnresolvedNames(Evaluation& evaluation) : evaluation_(evaluation) {}
 
   void follow(Binding attribute) {
-    if (!attribute.expr) return;
+    if (!attribute.expr || !followed_.emplace(attribute.expr, attribute.frame->ad).second) return;
     evaluation_.enter(attribute, [&] { return visit(*attribute.expr, *attribute.frame); });
   }
 
@@ -108,6 +109,7 @@ class UnresolvedNames {
   }
 
   Evaluation& evaluation_;
+  std::set<std::pair<const Expr*, const Scope*>> followed_;
   Names names_;
 };
 

@@ -34,7 +34,6 @@ Value regexp(const Arguments& arguments) {
 
 Value regexp_member(const Arguments& arguments) {
   const auto pattern = first_as_pattern(arguments, arguments.string(2));
-  if (!pattern) return Value::error();
   Value otherwise = Value::boolean(false);
   for (std::size_t i = 0; i < Evaluation::size_of(arguments[1]); ++i) {
     const Value element = arguments.element(arguments[1], i);
@@ -43,6 +42,7 @@ Value regexp_member(const Arguments& arguments) {
       continue;
     }
     if (!element.is(Type::string)) return Value::error();
+    if (!pattern) continue;  // Here alone, HTCondor lets a malformed pattern match nothing.
     Value found = search(*pattern, element.as_string(), arguments.evaluation);
     if (found != Value::boolean(false)) return found;
   }
@@ -50,7 +50,7 @@ Value regexp_member(const Arguments& arguments) {
 }
 
 Value string_list_regexp_member(const Arguments& arguments) {
-  const auto pattern = first_as_pattern(arguments, arguments.string(3));
+  const auto pattern = first_as_pattern(arguments, to_lower(arguments.string(3)));
   if (!pattern) return Value::error();
   StringList items(arguments.string(1), arguments.string(2, StringList::kCommaOrSpace));
   Value found;  // An empty list gives undefined.
@@ -81,8 +81,8 @@ template <bool keeps_rest, bool replaces_all>
 Value substitute(const Arguments& arguments) {
   const std::string_view subject = arguments.string(1);
   const std::string_view options = arguments.string(3);
-  const bool keep_rest = keeps_rest || options.find_first_of("fF") != std::string_view::npos;
-  const bool replace_all = replaces_all || options.find_first_of("gG") != std::string_view::npos;
+  const bool keep_rest = keeps_rest || options.find('f') != std::string_view::npos;
+  const bool replace_all = replaces_all || options.find('g') != std::string_view::npos;
   const auto pattern = first_as_pattern(arguments, options);
   if (!pattern) return Value::error();
 

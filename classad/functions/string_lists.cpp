@@ -20,8 +20,9 @@ std::string_view as_written(std::string_view item) { return item; }
 template <typename Item = std::string_view, Item (*fold)(std::string_view) = as_written>
 auto set_of(StringList items, Evaluation& evaluation) {
   boost::unordered_flat_set<Item, std::hash<Item>> set;
-  for (auto item = items.next(); item && evaluation.spend(1); item = items.next())
+  for (auto item = items.next(); item && evaluation.spend(1); item = items.next()) {
     set.insert(fold(*item));
+  }
   return set;
 }
 
@@ -110,8 +111,9 @@ Value subset_match(const Arguments& arguments) {
   // As in HTCondor, "" is a subset of anything, and "," of nothing.
   if (missing.empty()) return Value::boolean(arguments.string(0).empty());
   StringList offered(arguments.string(1), delimiters);
-  for (auto item = offered.next(); item && !missing.empty(); item = offered.next())
+  for (auto item = offered.next(); item && !missing.empty(); item = offered.next()) {
     missing.erase(fold(*item));
+  }
   return Value::boolean(missing.empty());
 }
 

@@ -103,8 +103,9 @@ Value split(const Arguments& arguments) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (!separators.contains(text[at])) continue;
     if (!arguments.evaluation.spend(1)) return Value::error();
-    if (at > start || text[at] == last_separator)
+    if (at > start || text[at] == last_separator) {
       parts.push_back(Value::string(text.substr(start, at - start)));
+    }
     if (!is_space(text[at])) last_separator = text[at];
     start = at + 1;
   }
