@@ -1,4 +1,5 @@
 parley_test(tools parley_cli
+  eval_test.cpp
   frame_test.cpp
   reports_test.cpp
   run.cpp
