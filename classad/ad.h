@@ -59,7 +59,8 @@ class Ad final : public Scope {
  private:
   // A binary search whose steps need no branch.
   const Expr* find_own(Name name) const {
-    if (own_.empty()) return nullptr;
+    // Every `TARGET.x` first asks for TARGET, whose key is among the lowest.
+    if (own_.empty() || name.key() < own_.front().name.key()) return nullptr;
     const Attribute* first = own_.data();
     for (std::size_t count = own_.size(); count > 1; count -= count / 2) {
       const Attribute* middle = first + count / 2;

@@ -75,7 +75,8 @@ class RefuseAtFirstFault final : public antlr4::DefaultErrorStrategy {
   const Source& source_;
 };
 
-// Turns ANTLR's tree into ours. It recurses only where the parser did.
+// Turns ANTLR's tree into ours. It recurses only where the parser did, and keeps its steps out of
+// line so that each level takes little stack.
 class TreeBuilder {
  public:
   explicit TreeBuilder(const Source& source) : source_(source) {}
@@ -92,7 +93,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Ad record(Grammar::RecordContext* node) {
+  [[gnu::noinline]] Ad record(Grammar::RecordContext* node) {
     std::vector<Attribute> attributes;
     for (auto* attribute : node->attribute()) {
       attributes.push_back({name(attribute->name), expression(attribute->expression())});
@@ -102,8 +103,8 @@ class TreeBuilder {
 
  private:
   Expr operation(Grammar::OperationContext* node) {
-    // The tree will be at least this tall, and refusing it now saves the stack.
-    check_height(node, open_operations_++);
+    // Each bracket opens one, and so does each right operand.
+    if (open_operations_++ > 2 * kDeepestNesting) refuse_as_too_deep(node);
     std::vector<Grammar::OperationContext*> spine;
     for (; node->op; node = node->left) spine.push_back(node);
     Expr tree = operand(node->operand());
@@ -124,7 +125,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Expr operand(Grammar::OperandContext* node) {
+  [[gnu::noinline]] Expr operand(Grammar::OperandContext* node) {
     std::span<Token* const> signs = node->signs;
     const bool negative = !signs.empty() && negates_number(signs.back(), node->postfix());
     Expr tree = postfix(node->postfix(), negative ? signs.back() : nullptr);
@@ -137,7 +138,7 @@ class TreeBuilder {
     return tree;
   }
 
-  Expr fallback(std::span<Grammar::FallbackContext* const> nodes) {
+  [[gnu::noinline]] Expr fallback(std::span<Grammar::FallbackContext* const> nodes) {
     Expr tree;
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       const Token* minus = (*node)->minus;
@@ -151,7 +152,7 @@ class TreeBuilder {
     return tree;
   }
 
-  bool negates_number(const Token* sign, Grammar::PostfixContext* node) const {
+  [[gnu::noinline]] bool negates_number(const Token* sign, Grammar::PostfixContext* node) const {
     return text(sign) == "-" && node->start->getType() == Grammar::NUMBER &&
            node->start->getStartIndex() == sign->getStopIndex() + 1;
   }
@@ -186,24 +187,20 @@ class TreeBuilder {
   }
 
   template <typename Root>
-  Expr make(const antlr4::ParserRuleContext* node, Root root) const {
+  [[gnu::noinline]] Expr make(const antlr4::ParserRuleContext* node, Root root) const {
     return checked(node, Expr(std::move(root)));
   }
 
-  Expr checked(const antlr4::ParserRuleContext* node, Expr tree) const {
-    check_height(node, tree.height());
+  [[gnu::noinline]] Expr checked(const antlr4::ParserRuleContext* node, Expr tree) const {
+    if (tree.height() > kTallestTree) refuse_as_too_deep(node);
     return tree;
   }
 
-  void check_height(const antlr4::ParserRuleContext* node, std::size_t height) const {
-    if (height > kTallestTree) {
-      source_.refuse(text(node->start),
-                     fmt::format("operators are nested over {} deep here; split the expression",
-                                 kTallestTree));
-    }
+  [[noreturn]] void refuse_as_too_deep(const antlr4::ParserRuleContext* node) const {
+    source_.refuse(text(node->start), "operators are nested too deeply here; split the expression");
   }
 
-  BinaryOperator operator_of(const Grammar::OperationContext* node) const {
+  [[gnu::noinline]] BinaryOperator operator_of(const Grammar::OperationContext* node) const {
     return binary_operator(text(node->op)).value();
   }
   Name name(const Token* token) const { return source_.name(text(token)); }

@@ -15,7 +15,7 @@ enum class Syntax { old_style, new_style };
 
 constexpr std::size_t kLongestText = std::size_t{4} << 20;  // bytes
 constexpr std::size_t kMostTokens = 500'000;
-constexpr std::size_t kDeepestNesting = 1000;  // of brackets
+constexpr std::size_t kDeepestNesting = 1000;  // of brackets; twice this with right operands
 // A chain such as `a + b + c` adds a level with each term, but chains of `&&` or `||` hardly any.
 constexpr std::size_t kTallestTree = 5000;
 

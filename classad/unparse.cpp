@@ -125,17 +125,21 @@ class Unparser {
     ends_text_ = parent_ends_text;
   }
 
-  void write_root(const Value& value) { text_ += literal_text(value, dialect_, ends_text_); }
+  // These two and the record stay out of write(), whose stack frame every level of a tree costs.
+  [[gnu::noinline]] void write_name(Name name) { text_ += name_text(name, dialect_); }
+  [[gnu::noinline]] void write_root(const Value& value) {
+    text_ += literal_text(value, dialect_, ends_text_);
+  }
 
   void write_root(const Reference& reference) {
     if (reference.from_root) text_ += '.';
-    text_ += name_text(reference.name, dialect_);
+    write_name(reference.name);
   }
 
   void write_root(const Select& select) {
     write(select.base, kPostfixPrecedence);
     text_ += select.base.literal() ? " ." : ".";  // `1.a` would start a real.
-    text_ += name_text(select.name, dialect_);
+    write_name(select.name);
   }
 
   void write_root(const Subscript& subscript) {
@@ -179,13 +183,13 @@ class Unparser {
   }
 
   void write_root(const Call& call) {
-    text_ += name_text(call.name, dialect_);
+    write_name(call.name);
     write_all("(", call.arguments, ")");
   }
 
   void write_root(const List& list) { write_all("{ ", list.elements, " }"); }
 
-  void write_root(const Record& record) {
+  [[gnu::noinline]] void write_root(const Record& record) {
     std::vector<Attribute> attributes = record.ad.attributes();
     if (dialect_ == Dialect::htcondor) {
       std::stable_sort(attributes.begin(), attributes.end(), [](const auto& a, const auto& b) {

@@ -19,13 +19,6 @@ constexpr std::size_t kStepsOverAllStarts = 200'000'000;
 constexpr std::uint32_t kMatchHeapKiB = 16 * 1024;
 constexpr std::uint32_t kKeptGroups = 10;
 
-template <typename Object, void (*release)(Object*)>
-struct PcreDeleter {
-  void operator()(Object* object) const { release(object); }
-};
-template <typename Object, void (*release)(Object*)>
-using PcrePointer = std::unique_ptr<Object, PcreDeleter<Object, release>>;
-
 // PCRE2 refuses a null pointer even for no text.
 PCRE2_SPTR code_units(std::string_view text) {
   return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
@@ -42,14 +35,21 @@ std::uint32_t compile_options(std::string_view letters) {
   return options;
 }
 
+}  // namespace
+
+template <typename Object, void (*release)(Object*)>
+struct PcreDeleter {
+  void operator()(Object* object) const { release(object); }
+};
+template <typename Object, void (*release)(Object*)>
+using PcrePointer = std::unique_ptr<Object, PcreDeleter<Object, release>>;
+
 using PatternKey = std::pair<std::string_view, std::uint32_t>;  // text and options
 struct PatternKeyHash {
   std::size_t operator()(const PatternKey& key) const {
     return std::hash<std::string_view>()(key.first) + key.second;
   }
 };
-
-}  // namespace
 
 struct Pattern {
   Pattern(std::string_view source, std::uint32_t options) : text(source) {

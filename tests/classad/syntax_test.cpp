@@ -158,7 +158,7 @@ TEST_CASE("the longest chains and deepest nests work, also on other threads") {
       {times_over("false ? 1 : ", kTallestTree) + "2", Value::integer(2)},
       {times_over("int(", kDeepestNesting) + "3" + times_over(")", kDeepestNesting),
        Value::integer(3)},
-      {times_over("0 || 1 && 1 == (", kDeepestNesting) + "1" + times_over(")", kDeepestNesting),
+      {times_over("true && (", kDeepestNesting) + "1" + times_over(")", kDeepestNesting),
        Value::boolean(true)}};
   std::vector<int> sound(cases.size());
   run_workers(static_cast<unsigned>(cases.size()), [&](unsigned i) {
