@@ -1,0 +1,60 @@
+#pragma once
+
+#include "classad/name.h"
+
+// The attributes that Parley itself reads from ads.
+namespace parley::negotiator {
+
+struct Attributes {
+  using Name = classad::Name;
+
+  Name accounting_group{"AccountingGroup"};
+  Name cluster_id{"ClusterId"};
+  Name concurrency_limits{"ConcurrencyLimits"};
+  Name cpus{"Cpus"};
+  Name current_rank{"CurrentRank"};
+  Name disk{"Disk"};
+  Name dynamic_slot{"DynamicSlot"};
+  Name global_job_id{"GlobalJobId"};
+  Name job_id{"JobId"};
+  Name job_prio{"JobPrio"};
+  Name job_start{"JobStart"};
+  Name job_status{"JobStatus"};
+  Name last_heard_from{"LastHeardFrom"};
+  Name machine{"Machine"};
+  Name machine_resources{"MachineResources"};
+  Name max_job_retirement_time{"MaxJobRetirementTime"};
+  Name memory{"Memory"};
+  Name my{"MY"};
+  Name my_type{"MyType"};
+  Name name{"Name"};
+  Name owner{"Owner"};
+  Name partitionable_slot{"PartitionableSlot"};
+  Name preempting_accounting_group{"PreemptingAccountingGroup"};
+  Name preempting_concurrency_limits{"PreemptingConcurrencyLimits"};
+  Name preempting_user{"PreemptingUser"};
+  Name proc_id{"ProcId"};
+  Name q_date{"QDate"};
+  Name rank{"Rank"};
+  Name remote_user{"RemoteUser"};
+  Name request_cpus{"RequestCpus"};
+  Name requirements{"Requirements"};
+  Name retirement_time_remaining{"RetirementTimeRemaining"};
+  Name server_time{"ServerTime"};
+  Name slot_id{"SlotID"};
+  Name slot_type{"SlotType"};
+  Name slot_weight{"SlotWeight"};
+  Name state{"State"};
+  Name total_job_run_time{"TotalJobRunTime"};
+  Name user{"User"};
+
+  // Recorded as read by an evaluation that could tell an ad from every other.
+  Name whole_ad{"(the whole ad)"};
+};
+
+inline const Attributes& attr() {
+  static const Attributes attributes;
+  return attributes;
+}
+
+}  // namespace parley::negotiator

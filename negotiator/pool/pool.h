@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/policy.h"
+#include "negotiator/pool/ids.h"
+#include "negotiator/pool/resources.h"
+#include "negotiator/snapshot.h"
+
+// A snapshot as the rule sees it. Nothing here changes during the cycle.
+namespace parley::negotiator {
+
+enum class Availability : std::uint8_t {
+  free,
+  evictable,
+  unavailable,  // promised, being vacated, or claimed and not to be preempted
+};
+
+struct Slot {
+  const Machine* machine = nullptr;
+  double weight = 0;  // 0 for a free partitionable slot, whose pieces are weighed instead
+  SubmitterId holder = kNone;
+  // The family of a free partitionable slot, and of the dynamic slots in use on it.
+  std::uint32_t family = kNone;
+  Availability availability = Availability::free;
+  bool carvable = false;
+  Amounts amounts;                    // for members of a family
+  classad::Value concurrency_limits;  // what its holder takes
+
+  bool returns_to_parent() const { return family != kNone && !carvable; }
+};
+
+struct Family {
+  SlotId parent = kNone;
+  std::uint32_t carver = 0;
+  std::vector<SlotId> children;
+  Amounts whole;
+  double whole_weight = 0;
+};
+
+struct Submitter {
+  std::string name;
+  config::GroupId group = config::kRootGroup;
+  double demand = 0;
+  JobIndex first_job = 0;
+  JobIndex end_job = 0;
+};
+
+struct Pool {
+  std::vector<Slot> slots;  // by host, then name
+  std::vector<Family> families;
+  std::vector<Carver> carvers;
+  std::vector<classad::Name> resources;
+  double size = 0;
+
+  std::vector<Submitter> submitters;  // all with idle jobs or claims, by name
+  std::vector<const Job*> jobs;       // the idle ones, by submitter and then in queue order
+
+  // Every name that some ad of that kind defines.
+  std::vector<classad::Name> machine_names;
+  std::vector<classad::Name> job_names;
+
+  const Family& family_of(SlotId slot) const { return families[slots[slot].family]; }
+  const Carver& carver_of(SlotId slot) const { return carvers[family_of(slot).carver]; }
+};
+
+// What reading a snapshot needs.
+struct Reading {
+  const config::Policy& policy;
+  std::int64_t now = 0;
+  unsigned threads = 1;
+  Warnings& warnings;
+};
+
+Pool read_pool(const Snapshot& snapshot, const Reading& reading);
+
+}  // namespace parley::negotiator

@@ -1,0 +1,151 @@
+#include "negotiator/pool/read_slots.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "classad/support/parallel.h"
+#include "classad/support/text.h"
+#include "negotiator/pool/attributes.h"
+#include "negotiator/pool/weight.h"
+
+namespace parley::negotiator {
+namespace {
+
+constexpr std::size_t kSlotsPerThread = 1024;
+
+classad::Value first_text(AdCursor& ad, classad::Name first, classad::Name second) {
+  classad::Value value = ad.value(first);
+  return text_of(value).empty() ? ad.value(second) : value;
+}
+
+SlotKind kind_of(AdCursor& ad) {
+  const classad::Value type = ad.value(attr().slot_type);
+  const auto is = [&](classad::Name flag, std::string_view word) {
+    return ad.find(flag) != nullptr ? ad.value(flag).is_true()
+                                    : equal_ignoring_case(text_of(type), word);
+  };
+  if (is(attr().partitionable_slot, "Partitionable")) return SlotKind::partitionable;
+  return is(attr().dynamic_slot, "Dynamic") ? SlotKind::dynamic : SlotKind::fixed;
+}
+
+bool may_evict(AdCursor& ad, const Reading& reading) {
+  if (!reading.policy.consider_preemption.value) return false;
+  if (reading.policy.consider_early_preemption.value) return true;
+  if (const auto remaining = ad.number(attr().retirement_time_remaining)) return *remaining <= 0;
+  return ad.number(attr().max_job_retirement_time).value_or(0) <= run_seconds(ad, reading.now);
+}
+
+// Retirement time means that a job is still there. Like HTCondor, believe that over the State.
+bool is_retiring(AdCursor& ad, const config::Policy& policy) {
+  return policy.consider_preemption.value && !policy.consider_early_preemption.value &&
+         ad.number(attr().retirement_time_remaining) > 0;
+}
+
+void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
+  const Attributes& names = attr();
+  facts.holder = first_text(ad, names.preempting_accounting_group, names.preempting_user);
+  if (!text_of(facts.holder).empty()) {
+    facts.availability = Availability::unavailable;
+    facts.concurrency_limits = ad.value(names.preempting_concurrency_limits);
+    return;
+  }
+  const classad::Value state = ad.value(names.state);
+  const auto in_state = [&](std::string_view word) {
+    return equal_ignoring_case(text_of(state), word);
+  };
+  const bool claimed = in_state("Claimed");
+  if (!claimed && !in_state("Matched") && !in_state("Preempting")) {
+    if (is_retiring(ad, reading.policy)) facts.availability = Availability::unavailable;
+    return;
+  }
+
+  facts.holder = first_text(ad, names.accounting_group, names.remote_user);
+  facts.concurrency_limits = ad.value(names.concurrency_limits);
+  const bool evictable = claimed && facts.kind != SlotKind::partitionable &&
+                         !text_of(facts.holder).empty() && may_evict(ad, reading);
+  facts.availability = evictable ? Availability::evictable : Availability::unavailable;
+}
+
+SlotFacts read_slot(const Machine& machine, AdCursor& ad, const Reading& reading) {
+  ad.move_to(machine.ad);
+  SlotFacts facts{&machine};
+  facts.in_pool = ad.satisfies(reading.policy.slot_constraint.value);
+  if (!facts.in_pool) return facts;
+  facts.in_pool_size = ad.satisfies(reading.policy.pool_size_constraint.value);
+  facts.circular = ad.circular_attribute();
+  facts.has_requirements = ad.find(attr().requirements) != nullptr;
+  facts.kind = kind_of(ad);
+  if (facts.kind != SlotKind::fixed) {
+    facts.host = ad.value(attr().machine);
+    facts.slot_number = ad.number(attr().slot_id).value_or(0);
+  }
+  const std::optional<double> weight = weigh(reading.policy, ad.evaluator(), ad);
+  facts.weight = weight.value_or(kOddWeight);
+  facts.odd_weight = !weight;
+  read_claim(ad, reading, facts);
+  return facts;
+}
+
+void warn_if_odd(const SlotFacts& facts, Warnings& warnings) {
+  const auto warn = [&](std::string_view fault) {
+    warnings.push_back(
+        {facts.machine->origin.location(), fmt::format("slot {}: {}", facts.machine->name, fault)});
+  };
+  if (facts.circular) {
+    warn(fmt::format("{} is circular, so whatever reads it is an error", facts.circular->text()));
+  }
+  if (!facts.has_requirements) warn("it has no Requirements, so it matches nothing");
+  if (facts.odd_weight) warn("its SlotWeight is negative or no number, so it weighs 1");
+}
+
+// Slots of one host stand together: they share most of their ads, and most of their answers.
+std::vector<SlotFacts> in_stable_order(std::vector<SlotFacts>& slots) {
+  struct Key {
+    std::string_view startd;
+    SlotFacts* facts;
+  };
+  std::vector<Key> keys;
+  keys.reserve(slots.size());
+  for (SlotFacts& facts : slots) {
+    if (facts.in_pool) keys.push_back({startd_of(facts.machine->name), &facts});
+  }
+  // A merge sort gains most from dumps that are nearly in order.
+  std::ranges::stable_sort(keys, [](const Key& a, const Key& b) {
+    const int order = a.startd.compare(b.startd);
+    return order != 0 ? order < 0 : a.facts->machine->name < b.facts->machine->name;
+  });
+  std::vector<SlotFacts> sorted;
+  sorted.reserve(keys.size());
+  for (const Key& key : keys) sorted.push_back(std::move(*key.facts));
+  return sorted;
+}
+
+}  // namespace
+
+double run_seconds(AdCursor& slot, std::int64_t now) {
+  if (const auto seconds = slot.number(attr().total_job_run_time)) return std::max(0.0, *seconds);
+  const auto start = slot.number(attr().job_start);
+  return start ? std::max(0.0, static_cast<double>(now) - *start) : 0;
+}
+
+std::vector<SlotFacts> read_slots(std::span<const Machine> machines, const Reading& reading,
+                                  std::vector<classad::Name>& names) {
+  std::vector<SlotFacts> slots(machines.size());
+  std::vector<std::vector<classad::Name>> names_seen(reading.threads);
+  for_each_range(machines.size(), reading.threads, kSlotsPerThread,
+                 [&](unsigned worker, std::size_t begin, std::size_t end) {
+                   AdCursor ad(reading.now);
+                   for (std::size_t i = begin; i < end; ++i) {
+                     slots[i] = read_slot(machines[i], ad, reading);
+                   }
+                   names_seen[worker] = ad.names_seen();
+                 });
+  for (const auto& seen : names_seen) names.insert(names.end(), seen.begin(), seen.end());
+
+  slots = in_stable_order(slots);
+  for (const SlotFacts& facts : slots) warn_if_odd(facts, reading.warnings);
+  return slots;
+}
+
+}  // namespace parley::negotiator

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "classad/ad.h"
+#include "classad/support/error.h"
+
+namespace parley::negotiator {
+
+// Where an ad came from, for warnings.
+struct Origin {
+  std::string_view file;
+  std::size_t line = 0;
+
+  Location location() const { return {std::string(file), line}; }
+};
+
+struct Machine {
+  std::string name;
+  classad::Ad ad;
+  Origin origin;
+};
+
+// Cluster numbers repeat across schedds.
+struct JobId {
+  std::int64_t cluster = 0;
+  std::int64_t proc = 0;
+  std::string_view schedd;
+
+  auto operator<=>(const JobId&) const = default;
+  std::string text() const { return std::to_string(cluster) + "." + std::to_string(proc); }
+};
+
+struct Job {
+  JobId id;
+  classad::Ad ad;
+  Origin origin;
+};
+
+// A pool at one moment: slots in every state and jobs of every status, in any order, with no name
+// or id twice. It owns nothing.
+struct Snapshot {
+  std::span<const Machine> machines;
+  std::span<const Job> jobs;
+};
+
+}  // namespace parley::negotiator
