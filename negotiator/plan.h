@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "accountant/cycle.h"
+#include "negotiator/snapshot.h"
+
+namespace parley::negotiator {
+
+enum class Reason {
+  fits_nowhere,       // no machine would take it, even when empty
+  busy,               // the machines that would take it are in use
+  fair_share,         // room that it could have used went to other submitters
+  group_quota,        // a machine would take it, but a group above it is at its cap
+  wider_than_quota,   // as group_quota, and it would pass the cap even if the group ran nothing
+  ceiling,            // a machine would take it, but its submitter is at their ceiling
+  concurrency_limit,  // a machine would take it, but a limit that it names is used up
+};
+
+// "fits-nowhere" and so on.
+std::string_view to_string(Reason reason);
+
+// Jobs of one submitter that look alike to matching, and why they still wait.
+struct Waiting {
+  std::string submitter;
+  Reason reason = Reason::busy;
+  std::string subject;            // the group or limit in the way, if any
+  std::vector<std::size_t> jobs;  // places in Snapshot::jobs, in queue order
+};
+
+// What the cycle cost. None of it affects a decision.
+struct Work {
+  struct Attribute {
+    std::string name;
+    std::size_t values = 0;          // distinct among the shapes
+    std::size_t shapes_without = 0;  // how many there would be if matching did not read it
+  };
+  struct Fallback {
+    std::string expression;
+    std::string cause;
+    std::size_t evaluations = 0;
+  };
+
+  std::size_t slots = 0;
+  std::size_t idle_jobs = 0;
+  std::size_t shapes = 0;
+  std::size_t clauses = 0;
+  std::size_t rank_orders = 0;
+  std::size_t searches = 0;
+  std::size_t evaluations = 0;
+  std::vector<Attribute> attributes;  // of jobs; the one that multiplies shapes most comes first
+  std::vector<Fallback> fallbacks;    // whose results could not be shared; costliest first
+};
+
+struct Plan {
+  accountant::Cycle cycle;
+  std::vector<Waiting> waiting;  // by submitter, then queue order
+  Warnings warnings;
+  Work work;
+};
+
+}  // namespace parley::negotiator

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "negotiator/share/shares.h"
+
+namespace parley::negotiator {
+
+struct Fairness {
+  bool fair = false;
+  bool reclaims = false;  // across groups, and the taker's branch stays within its quota
+  bool spared = false;    // the victim's subgroup is within its quota while a sibling is not
+};
+
+// Judges handing the victim's claim to the taker, once the `earlier` victims of the same match are
+// gone. A higher cost is never fairer.
+Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const Victim& victim,
+                    Victims earlier);
+
+}  // namespace parley::negotiator
