@@ -1,0 +1,48 @@
+#pragma once
+
+#include "negotiator/match/clauses.h"
+#include "negotiator/match/pricing.h"
+#include "negotiator/match/ranking.h"
+#include "negotiator/vectors.h"
+
+namespace parley::negotiator {
+
+// All that one cycle knows. Each part uses only those above it.
+struct Matching {
+  Matching(const Pool& read, const accountant::Standings& standings, const Reading& reading,
+           InstructionSet instructions)
+      : pool(read),
+        policy(reading.policy),
+        at_least(at_least_for(instructions)),
+        shares(pool, policy, standings),
+        limits(pool, policy, reading.warnings),
+        states(pool),
+        shapes(pool),
+        ads(pool, policy, shares, shapes, states),
+        memo(pool, ads, shapes, reading),
+        clauses(pool, ads, memo),
+        pricing(pool, ads, states, memo, limits, reading),
+        ranking(policy, states, shapes, memo) {}
+
+  // The cap, ceiling or concurrency limit that the match would break.
+  std::optional<Obstacle> obstacle(Pass pass, ShapeId shape, double cost, Limits::ListId wanted,
+                                   Victims victims = {}) const {
+    auto found = shares.obstacle(pass, shapes[shape].submitter, cost, victims);
+    return found ? found : limits.obstacle(wanted, victims);
+  }
+
+  const Pool& pool;
+  const config::Policy& policy;
+  const AtLeast at_least;
+  Shares shares;
+  Limits limits;
+  SlotStates states;
+  Shapes shapes;
+  Ads ads;
+  Memo memo;
+  Clauses clauses;
+  Pricing pricing;
+  Ranking ranking;
+};
+
+}  // namespace parley::negotiator

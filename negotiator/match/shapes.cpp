@@ -1,0 +1,159 @@
+#include "negotiator/match/shapes.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "negotiator/pool/attributes.h"
+
+namespace parley::negotiator {
+
+using classad::Name;
+
+Shapes::Shapes(const Pool& pool) : pool_(pool), queues_(pool.submitters.size()) {
+  for (SubmitterId id = 0; id < pool.submitters.size(); ++id) {
+    const Submitter& submitter = pool.submitters[id];
+    if (submitter.first_job == submitter.end_job) continue;
+    std::vector<JobIndex> jobs(submitter.end_job - submitter.first_job);
+    std::iota(jobs.begin(), jobs.end(), submitter.first_job);
+    queues_[id].shapes.push_back(static_cast<ShapeId>(shapes_.size()));
+    shapes_.push_back({id, submitter.first_job, std::move(jobs)});
+  }
+}
+
+void Shapes::note_read(Name name) {
+  if (name.key() >= place_read_.size()) place_read_.resize(name.key() + 1);
+  if (place_read_[name.key()] != 0) return;
+  names_read_.push_back(name);
+  place_read_[name.key()] = names_read_.size();
+}
+
+const classad::Expr* Shapes::read(ShapeId id, Name name) {
+  note_read(name);
+  return ad(id).find(name);
+}
+
+bool Shapes::refine(SubmitterId submitter) {
+  Queue& queue = queues_[submitter];
+  const std::size_t first_name = std::exchange(queue.names_applied, names_read_.size());
+  if (first_name == names_read_.size()) return false;
+  bool any_split = false;
+  for (std::size_t i = 0, before = queue.shapes.size(); i < before; ++i) {
+    any_split = split(queue.shapes[i], first_name) || any_split;
+  }
+  return any_split;
+}
+
+// The jobs that agree with the sample keep the shape's id, and so all that is known of it.
+bool Shapes::split(ShapeId id, std::size_t first_name) {
+  Shape& shape = shapes_[id];
+  const auto names = std::span(names_read_).subspan(first_name);
+  const bool each_alone = std::ranges::find(names, attr().whole_ad) != names.end();
+  const auto like = [&](JobIndex a, JobIndex b) {
+    return a == b ||
+           (!each_alone && plainly_agree(pool_.jobs[a]->ad, pool_.jobs[b]->ad, first_name));
+  };
+  if (std::ranges::all_of(shape.waiting(), [&](JobIndex job) { return like(shape.sample, job); })) {
+    return false;
+  }
+
+  const auto hash = [&](JobIndex job) {
+    std::size_t sum = 0;
+    for (const Name name : names) boost::hash_combine(sum, hash_of(job, name));
+    return sum;
+  };
+  const auto equal = [&](JobIndex a, JobIndex b) {
+    return std::ranges::all_of(names, [&](Name name) { return agree(a, b, name); });
+  };
+  boost::unordered_flat_map<JobIndex, Shape*, decltype(hash), decltype(equal)> parts(0, hash,
+                                                                                     equal);
+  parts.emplace(shape.sample, &shape);
+
+  const std::vector<JobIndex> jobs(shape.waiting().begin(), shape.waiting().end());
+  shape.jobs = {};
+  shape.matched = 0;
+  Shape* part = &shape;
+  JobIndex previous = shape.sample;
+  for (const JobIndex job : jobs) {
+    if (!like(std::exchange(previous, job), job)) {
+      Shape*& known = parts[job];
+      if (known == nullptr) {
+        queues_[shape.submitter].shapes.push_back(static_cast<ShapeId>(shapes_.size()));
+        known = &shapes_.emplace_back(Shape{shape.submitter, job, {}, 0, shape.obstacle});
+      }
+      part = known;
+    }
+    part->jobs.push_back(job);
+  }
+  return parts.size() > 1;
+}
+
+// A quick test for ads on one base. It may miss an agreement, but never claims a false one.
+bool Shapes::plainly_agree(const classad::Ad& a, const classad::Ad& b,
+                           std::size_t first_name) const {
+  if (a.base() != b.base()) return false;
+  const auto matters = [&](const classad::Attribute& attribute) {
+    const std::uint32_t key = attribute.name.key();
+    return key < place_read_.size() && place_read_[key] > first_name;
+  };
+  auto in_a = a.own().begin();
+  auto in_b = b.own().begin();
+  while (true) {
+    in_a = std::find_if(in_a, a.own().end(), matters);
+    in_b = std::find_if(in_b, b.own().end(), matters);
+    if (in_a == a.own().end() || in_b == b.own().end()) {
+      return in_a == a.own().end() && in_b == b.own().end();
+    }
+    if (in_a->name != in_b->name || (in_a++)->expr != (in_b++)->expr) return false;
+  }
+}
+
+std::size_t Shapes::hash_of(JobIndex job, Name name) const {
+  if (name == attr().whole_ad) return job;
+  const classad::Expr* expr = pool_.jobs[job]->ad.find(name);
+  return expr != nullptr ? hash_value(*expr) : 0;
+}
+
+bool Shapes::agree(JobIndex a, JobIndex b, Name name) const {
+  if (name == attr().whole_ad) return a == b;
+  const classad::Expr* in_a = pool_.jobs[a]->ad.find(name);
+  const classad::Expr* in_b = pool_.jobs[b]->ad.find(name);
+  return in_a == in_b || (in_a != nullptr && in_b != nullptr && *in_a == *in_b);
+}
+
+std::vector<Work::Attribute> Shapes::study() const {
+  // A shape's hash is a sum with one term an attribute, so a term can be taken out again.
+  const auto term = [&](const Shape& shape, Name name) {
+    std::size_t hash = name.key();
+    boost::hash_combine(hash, hash_of(shape.sample, name));
+    return hash;
+  };
+  std::vector<std::size_t> sums;
+  for (const Shape& shape : shapes_) {
+    sums.push_back(shape.submitter);
+    for (const Name name : names_read_) sums.back() += term(shape, name);
+  }
+
+  std::vector<Work::Attribute> attributes;
+  for (const Name name : names_read_) {
+    boost::unordered_flat_set<std::size_t> values;
+    boost::unordered_flat_set<std::size_t> without;
+    for (std::size_t i = 0; i < shapes_.size(); ++i) {
+      const std::size_t value = term(shapes_[i], name);
+      values.insert(value);
+      without.insert(sums[i] - value);
+    }
+    if (values.size() > 1) {
+      attributes.push_back({std::string(name.text()), values.size(), without.size()});
+    }
+  }
+  std::ranges::sort(attributes, [](const Work::Attribute& a, const Work::Attribute& b) {
+    return std::tie(a.shapes_without, b.values, a.name) <
+           std::tie(b.shapes_without, a.values, b.name);
+  });
+  return attributes;
+}
+
+}  // namespace parley::negotiator

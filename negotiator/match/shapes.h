@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "negotiator/plan.h"
+#include "negotiator/pool/pool.h"
+#include "negotiator/share/shares.h"
+
+namespace parley::negotiator {
+
+// Jobs of one submitter that agree on every attribute that matching has read so far.
+struct Shape {
+  SubmitterId submitter = kNone;
+  JobIndex sample = kNone;  // stands for all of them in every evaluation
+  std::vector<JobIndex> jobs;
+  std::size_t matched = 0;
+  std::optional<Obstacle> obstacle;  // what last kept it from a machine that would take it
+
+  std::span<const JobIndex> waiting() const { return std::span(jobs).subspan(matched); }
+};
+
+// Each submitter starts with one shape, and shapes split as evaluations read new attributes. An
+// attribute that some expression names but no evaluation reaches therefore splits nothing.
+class Shapes {
+ public:
+  explicit Shapes(const Pool& pool);
+
+  Shape& operator[](ShapeId id) { return shapes_[id]; }
+  const Shape& operator[](ShapeId id) const { return shapes_[id]; }
+  const classad::Ad& ad(ShapeId id) const { return pool_.jobs[shapes_[id].sample]->ad; }
+  std::span<const ShapeId> of(SubmitterId submitter) const { return queues_[submitter].shapes; }
+  std::size_t size() const { return shapes_.size(); }
+
+  void note_read(classad::Name name);
+  // The sample's attribute, noted as read.
+  const classad::Expr* read(ShapeId id, classad::Name name);
+
+  // Splits the submitter's shapes by what was read since the last call, and says whether any split.
+  // Until then, what was learnt of a sample may not hold for the other jobs of its shape.
+  bool refine(SubmitterId submitter);
+
+  std::vector<Work::Attribute> study() const;
+
+ private:
+  struct Queue {
+    std::vector<ShapeId> shapes;
+    std::size_t names_applied = 0;
+  };
+
+  bool split(ShapeId id, std::size_t first_name);
+  bool plainly_agree(const classad::Ad& a, const classad::Ad& b, std::size_t first_name) const;
+  std::size_t hash_of(JobIndex job, classad::Name name) const;
+  bool agree(JobIndex a, JobIndex b, classad::Name name) const;
+
+  const Pool& pool_;
+  std::deque<Shape> shapes_;
+  std::vector<Queue> queues_;
+  std::vector<classad::Name> names_read_;
+  std::vector<std::size_t> place_read_;  // by Name::key: 1 + its place in names_read_, or 0
+};
+
+}  // namespace parley::negotiator

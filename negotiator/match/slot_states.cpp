@@ -1,0 +1,53 @@
+#include "negotiator/match/slot_states.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace parley::negotiator {
+
+SlotStates::SlotStates(const Pool& pool)
+    : pool_(pool),
+      current_(pool.slots.size()),
+      free_slots_(std::ranges::count(pool.slots, Availability::free, &Slot::availability)) {
+  std::iota(current_.begin(), current_.end(), 0);
+}
+
+const classad::Scope& SlotStates::ad(StateId state) const {
+  if (state < current_.size()) return pool_.slots[state].machine->ad;
+  return resized_[state - current_.size()].ad;
+}
+
+const Amounts& SlotStates::amounts(StateId state) const {
+  if (state < current_.size()) return pool_.slots[state].amounts;
+  return resized_[state - current_.size()].amounts;
+}
+
+StateId SlotStates::with(SlotId slot, const Amounts& amounts) {
+  const auto next = static_cast<StateId>(current_.size() + resized_.size());
+  const auto [known, added] = ids_.try_emplace({slot, amounts}, next);
+  if (added) {
+    resized_.push_back({amounts, ResizedAd(ad(slot), pool_.carver_of(slot), amounts)});
+    resized_slots_.push_back(slot);
+  }
+  return known->second;
+}
+
+void SlotStates::remove(SlotId slot) {
+  if (pool_.slots[slot].availability == Availability::free) --free_slots_;
+  current_[slot] = kNone;
+  changes_.push_back(slot);
+}
+
+void SlotStates::resize(SlotId slot, const Amounts& amounts) {
+  if (!covers(this->amounts(current_[slot]), amounts)) ++growths_;
+  current_[slot] = with(slot, amounts);
+  changes_.push_back(slot);
+}
+
+std::size_t SlotStates::Hash::operator()(const std::pair<SlotId, Amounts>& state) const {
+  std::size_t hash = state.first;
+  boost::hash_range(hash, state.second.begin(), state.second.end());
+  return hash;
+}
+
+}  // namespace parley::negotiator

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "negotiator/pool/pool.h"
+
+namespace parley::negotiator {
+
+// What the cycle has done to the slots. A carve gives its slot a new state and leaves the old one
+// as it was, so whatever is known of a state stays true.
+class SlotStates {
+ public:
+  explicit SlotStates(const Pool& pool);
+
+  SlotId slot_of(StateId state) const {
+    return state < current_.size() ? state : resized_slots_[state - current_.size()];
+  }
+  const classad::Scope& ad(StateId state) const;
+  const Amounts& amounts(StateId state) const;
+
+  // A partitionable slot as it would be with these resources free.
+  StateId with(SlotId slot, const Amounts& amounts);
+
+  // kNone once a static slot is given away or a claim is evicted.
+  StateId current(SlotId slot) const { return current_[slot]; }
+  void remove(SlotId slot);
+  void resize(SlotId slot, const Amounts& amounts);
+
+  // The slots that were removed or resized, oldest first.
+  std::span<const SlotId> changes() const { return changes_; }
+  // How often a slot has gained room, which only an eviction can give it.
+  std::uint32_t growths() const { return growths_; }
+  bool any_free() const { return free_slots_ > 0; }
+
+ private:
+  struct Resized {
+    Amounts amounts;
+    ResizedAd ad;
+  };
+  struct Hash {
+    std::size_t operator()(const std::pair<SlotId, Amounts>& state) const;
+  };
+
+  const Pool& pool_;
+  std::vector<StateId> current_;
+  std::deque<Resized> resized_;
+  std::vector<SlotId> resized_slots_;
+  boost::unordered_flat_map<std::pair<SlotId, Amounts>, StateId, Hash> ids_;
+  std::vector<SlotId> changes_;
+  std::uint32_t growths_ = 0;
+  std::size_t free_slots_ = 0;
+};
+
+}  // namespace parley::negotiator
