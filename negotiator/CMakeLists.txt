@@ -1,0 +1,41 @@
+parley_library(negotiator
+  negotiate.cpp
+  plan.cpp
+  record.cpp
+  unknown_attributes.cpp
+  vectors.cpp
+  pool/ad_cursor.cpp
+  pool/families.cpp
+  pool/pool.cpp
+  pool/read_jobs.cpp
+  pool/read_slots.cpp
+  pool/resources.cpp
+  pool/weight.cpp
+  share/fairness.cpp
+  share/group_order.cpp
+  share/limits.cpp
+  share/quotas.cpp
+  share/shares.cpp
+  share/turns.cpp
+  match/ads.cpp
+  match/clauses.cpp
+  match/memo.cpp
+  match/pair.cpp
+  match/partition.cpp
+  match/pricing.cpp
+  match/ranking.cpp
+  match/shapes.cpp
+  match/slot_states.cpp
+  search/carved_list.cpp
+  search/claimed_room.cpp
+  search/eviction_rules.cpp
+  search/explain.cpp
+  search/free_room.cpp
+  search/job_queues.cpp
+  search/lineup.cpp
+  search/rank_orders.cpp
+  search/scan.cpp
+)
+target_link_libraries(parley_negotiator PUBLIC Parley::accountant)
+# g++ 12 cannot see that a small_vector's inline storage is copied only when the elements are in it.
+target_compile_options(parley_negotiator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)

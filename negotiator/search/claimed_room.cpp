@@ -1,0 +1,136 @@
+#include "negotiator/search/claimed_room.h"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "negotiator/search/scan.h"
+
+namespace parley::negotiator {
+
+// An offer is ranked as its first victim is, and that victim passes the gate of some rule. So one
+// scan for each rule, in rank order, meets the best offer.
+class ClaimedRoom::Search {
+ public:
+  Search(ClaimedRoom& room, Bid& bid, Outcome& outcome)
+      : room_(room), matching_(room.matching_), rules_(room.rules_), bid_(bid), outcome_(outcome) {}
+
+  void run() {
+    search_by(EvictionRule::rank);
+    if (bid_.pass != Pass::preemption) return;
+    if (matching_.policy.group_reclaim.value) search_by(EvictionRule::reclaim);
+    search_by(EvictionRule::priority);
+  }
+
+ private:
+  void search_by(EvictionRule rule) {
+    Memory& memory = room_.memories_[bid_.shape][static_cast<std::size_t>(rule)];
+    if (memory.growths != matching_.states.growths()) memory = {matching_.states.growths()};
+    if (memory.hopeless) return;
+
+    memory.hopeless = !room_.orders_.is_sorted_for(bid_.shape, true) && !is_worth_sorting(rule);
+    if (memory.hopeless) return;
+    RankOrder& order = room_.orders_.for_shape(bid_.shape, true);
+    Position& resume = memory.bookmark.in(order);
+    scan_order(order, resume, rule);
+    memory.hopeless = resume == order.lineup.size();
+    if (!memory.hopeless) outcome_.retry_after(Wait::for_match);
+  }
+
+  // In most pools no claim passes any gate, and the claimed slots need never be ranked.
+  bool is_worth_sorting(EvictionRule rule) {
+    Position start = 0;
+    Scan scan(matching_, room_.orders_.all_claimed(), bid_.shape, start, &rules_.gate(rule));
+    while (scan.next()) {
+      if (scan.admits() || scan.met_changing_denial()) return true;
+    }
+    return false;
+  }
+
+  void scan_order(RankOrder& order, Position& resume, EvictionRule rule) {
+    ++room_.questions_;
+    Scan scan(matching_, order.lineup, bid_.shape, resume, &rules_.gate(rule));
+    while (const std::optional<StateId> slot = scan.next()) {
+      if (!could_go(*slot, rule)) continue;
+      if (is_beaten(*slot, order.taste)) return;
+      if (!scan.admits()) continue;
+      collect_offers(*slot);
+      if (outcome_.offer && outcome_.offer->standing.slot == *slot && order.taste.settles_order()) {
+        return;
+      }
+    }
+  }
+
+  bool is_beaten(SlotId slot, const Taste& taste) {
+    return outcome_.offer &&
+           outcome_.beats_all_from(matching_.ranking.standing(bid_.shape, slot, taste), taste);
+  }
+
+  // A quick test, by shares alone, that every first victim passes.
+  bool could_go(SlotId id, EvictionRule rule) {
+    const Slot& slot = matching_.pool.slots[id];
+    const bool dynamic = slot.returns_to_parent();
+    const double cost = dynamic ? matching_.pricing.least_piece_cost(bid_.shape) : slot.weight;
+    const Victim victim = rules_.victim(id);
+    if (dynamic && rules_.allows_several(bid_.pass)) {
+      return rules_.shares_permit(rule, bid_, cost, victim, {});
+    }
+    Answer& answer = room_.answers_[slot.holder];
+    if (answer.question != room_.questions_ || answer.weight != slot.weight ||
+        answer.cost != cost) {
+      const SubmitterId taker = matching_.shapes[bid_.shape].submitter;
+      answer = {room_.questions_, slot.weight, cost,
+                !matching_.shares.obstacle(bid_.pass, taker, cost, {&victim, 1}) &&
+                    rules_.shares_permit(rule, bid_, cost, victim, {})};
+    }
+    return answer.could_go;
+  }
+
+  void collect_offers(SlotId slot) {
+    if (!matching_.pool.slots[slot].returns_to_parent())
+      return consider(rules_.evict_one(bid_, slot));
+
+    const SlotId parent = matching_.pool.family_of(slot).parent;
+    if (has_free_offer_ && rules_.is_allowed_as_it_is(bid_, parent)) return;
+    if (!matching_.policy.allow_pslot_preemption.value) consider(rules_.evict_one(bid_, slot));
+    if (rules_.allows_several(bid_.pass) && parents_tried_.insert(parent).second) {
+      consider(rules_.evict_several(bid_, parent));
+    }
+  }
+
+  void consider(std::optional<Offer> offer) {
+    if (!offer) return;
+    const bool needs_fewer = outcome_.offer &&
+                             outcome_.offer->standing.slot == offer->standing.slot &&
+                             offer->victims.size() < outcome_.offer->victims.size();
+    if (needs_fewer) outcome_.offer.reset();
+    outcome_.consider(std::move(*offer));
+  }
+
+  ClaimedRoom& room_;
+  Matching& matching_;
+  EvictionRules& rules_;
+  Bid& bid_;
+  Outcome& outcome_;
+  bool has_free_offer_ = outcome_.offer.has_value();
+  boost::unordered_flat_set<SlotId> parents_tried_;
+};
+
+ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders)
+    : matching_(matching),
+      orders_(orders),
+      rules_(matching),
+      any_evictable_(std::ranges::count(matching.pool.slots, Availability::evictable,
+                                        &Slot::availability) > 0),
+      answers_(matching.pool.submitters.size()) {}
+
+void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome) {
+  if (!any_evictable_ || (pass == Pass::preemption && outcome.offer)) return;
+  if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
+
+  Bid bid{shape, pass};
+  Search(*this, bid, outcome).run();
+  if (outcome.offer || !bid.spared_some) return;
+  bid.spares = false;
+  Search(*this, bid, outcome).run();
+}
+
+}  // namespace parley::negotiator

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "negotiator/search/eviction_rules.h"
+#include "negotiator/search/rank_orders.h"
+
+namespace parley::negotiator {
+
+// Finds the best allowed slot that needs an eviction.
+class ClaimedRoom {
+ public:
+  ClaimedRoom(Matching& matching, RankOrders& orders);
+
+  // Adds what it finds to the outcome of the search for free room.
+  void search(ShapeId shape, Pass pass, Outcome& outcome);
+
+ private:
+  class Search;
+  // For one shape and one rule. It holds until some slot gains room.
+  struct Memory {
+    std::uint32_t growths = 0;
+    bool hopeless = false;
+    Bookmark bookmark;
+  };
+  // The last answer to whether a holder's claim could go, within one Search.
+  struct Answer {
+    std::uint64_t question = 0;
+    double weight = 0;
+    double cost = 0;
+    bool could_go = false;
+  };
+
+  Matching& matching_;
+  RankOrders& orders_;
+  EvictionRules rules_;
+  bool any_evictable_;
+  std::vector<std::array<Memory, 3>> memories_;  // by shape and rule
+  std::vector<Answer> answers_;                  // by submitter
+  std::uint64_t questions_ = 0;
+};
+
+}  // namespace parley::negotiator

@@ -1,0 +1,151 @@
+#include "negotiator/search/eviction_rules.h"
+
+#include <algorithm>
+
+#include "negotiator/pool/attributes.h"
+#include "negotiator/share/fairness.h"
+
+namespace parley::negotiator {
+namespace {
+
+template <typename Compare>
+Formula& rank_comparison(Memo& memo, std::string text, Compare compare) {
+  return memo.custom(std::move(text), Sight::both, [compare](Pair& pair) {
+    const auto rank = [&](classad::Name name) {
+      const classad::Expr* expr = pair.ad(Side::machine).find(name);
+      return expr != nullptr ? number_for(pair.value(*expr, Side::machine), Meaning::rank) : 0;
+    };
+    const double of_job = rank(attr().rank);
+    return compare(of_job, rank(attr().current_rank)) ? 1.0 : 0.0;
+  });
+}
+
+}  // namespace
+
+EvictionRules::EvictionRules(Matching& matching) : matching_(matching) {
+  Clauses& clauses = matching.clauses;
+  Clause* above =
+      clauses.gate(rank_comparison(matching.memo, "Rank > CurrentRank", std::greater()));
+  Clause* equal =
+      clauses.gate(rank_comparison(matching.memo, "Rank == CurrentRank", std::equal_to()));
+  Conjunction by_priority = clauses.gate(matching.policy.preemption_requirements.value);
+  by_priority.push_back(equal);
+  gates_[static_cast<std::size_t>(EvictionRule::rank)] = {above};
+  gates_[static_cast<std::size_t>(EvictionRule::reclaim)] = {equal};
+  gates_[static_cast<std::size_t>(EvictionRule::priority)] = by_priority;
+}
+
+bool EvictionRules::shares_permit(EvictionRule rule, Bid& bid, double cost, const Victim& victim,
+                                  Victims earlier) const {
+  if (rule == EvictionRule::rank) return true;
+  if (bid.pass != Pass::preemption) return false;
+  if (rule == EvictionRule::reclaim && !matching_.policy.group_reclaim.value) return false;
+
+  const Fairness move =
+      judge_move(matching_.shares, matching_.shapes[bid.shape].submitter, cost, victim, earlier);
+  if (!move.fair || (rule == EvictionRule::reclaim && !move.reclaims)) return false;
+  if (!move.spared || !bid.spares) return true;
+  bid.spared_some = true;
+  return false;
+}
+
+std::optional<EvictionRule> EvictionRules::rule_for(Bid& bid, double cost, const Victim& victim,
+                                                    Victims earlier, bool only_reclaim) {
+  for (const auto rule : {EvictionRule::rank, EvictionRule::reclaim, EvictionRule::priority}) {
+    if (only_reclaim && rule != EvictionRule::reclaim) continue;
+    if (!shares_permit(rule, bid, cost, victim, earlier)) continue;
+    matching_.ads.assume_gone(earlier);
+    const bool holds = !matching_.clauses.first_denial(gate(rule), bid.shape, victim.slot);
+    matching_.ads.assume_gone({});
+    if (holds) return rule;
+  }
+  return std::nullopt;
+}
+
+// The price on the host with the victims gone, if that makes it allowed.
+std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, Victims victims) {
+  SlotStates& states = matching_.states;
+  StateId state = states.current(host);
+  if (matching_.pool.slots[host].carvable) {
+    Amounts room = states.amounts(state);
+    for (const Victim& victim : victims) add_to(room, matching_.pool.slots[victim.slot].amounts);
+    if (!covers(room, matching_.pricing.need(bid.shape).piece)) return std::nullopt;
+    if (!victims.empty()) state = states.with(host, room);
+  }
+  std::optional<Price> price = matching_.pricing.price(bid.shape, state);
+  const bool allowed =
+      price && !matching_.obstacle(bid.pass, bid.shape, price->cost, price->limits, victims) &&
+      !matching_.clauses.first_denial(bid.shape, state);
+  return allowed ? price : std::nullopt;
+}
+
+bool EvictionRules::is_allowed_as_it_is(const Bid& bid, SlotId parent) {
+  return price_without(bid, parent, {}).has_value();
+}
+
+std::optional<Offer> EvictionRules::offer_for(Bid& bid, SlotId host, const VictimList& victims,
+                                              bool only_reclaim) {
+  std::optional<Price> price = price_without(bid, host, view(victims));
+  if (!price) return std::nullopt;
+  Offer offer{host, std::move(*price), {}, victims};
+  for (std::size_t i = 0; i < victims.size(); ++i) {
+    const auto rule =
+        rule_for(bid, offer.price.cost, victims[i], view(victims).first(i), only_reclaim);
+    if (!rule) return std::nullopt;
+    offer.rules.push_back(*rule);
+  }
+  offer.standing = matching_.ranking.standing(bid.shape, victims.front().slot, true);
+  return offer;
+}
+
+std::optional<Offer> EvictionRules::evict_one(Bid& bid, SlotId slot) {
+  const Pool& pool = matching_.pool;
+  const SlotId host = pool.slots[slot].returns_to_parent() ? pool.family_of(slot).parent : slot;
+  return offer_for(bid, host, {victim(slot)}, false);
+}
+
+bool EvictionRules::allows_several(Pass pass) const {
+  return matching_.policy.allow_pslot_preemption.value ||
+         (matching_.policy.group_reclaim.value && pass == Pass::preemption);
+}
+
+std::vector<SlotId> EvictionRules::claims_in_rank_order(ShapeId shape, SlotId parent) {
+  std::vector<std::pair<double, SlotId>> ranked;
+  for (const SlotId child : matching_.pool.family_of(parent).children) {
+    if (matching_.pool.slots[child].availability == Availability::evictable &&
+        matching_.states.current(child) != kNone) {
+      ranked.emplace_back(-matching_.ranking.preemption_rank(shape, child), child);
+    }
+  }
+  std::ranges::sort(ranked);
+  std::vector<SlotId> claims(ranked.size());
+  std::ranges::transform(ranked, claims.begin(), &std::pair<double, SlotId>::second);
+  return claims;
+}
+
+std::optional<Offer> EvictionRules::evict_several(Bid& bid, SlotId parent) {
+  const bool only_reclaim = !matching_.policy.allow_pslot_preemption.value;
+  // The true cost is not known before the victims are.
+  const StateId empty = matching_.states.with(parent, matching_.pool.family_of(parent).whole);
+  const std::optional<Price> estimate = matching_.pricing.price(bid.shape, empty);
+  if (!estimate) return std::nullopt;
+
+  VictimList victims;
+  bool enough = false;
+  for (const SlotId claim : claims_in_rank_order(bid.shape, parent)) {
+    if (!rule_for(bid, estimate->cost, victim(claim), view(victims), only_reclaim)) continue;
+    victims.push_back(victim(claim));
+    enough = price_without(bid, parent, view(victims)).has_value();
+    if (enough) break;
+  }
+  if (!enough) return std::nullopt;
+
+  for (std::size_t i = victims.size(); i-- > 0 && victims.size() > 1;) {
+    VictimList others = victims;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
+    if (price_without(bid, parent, view(others))) victims = std::move(others);
+  }
+  return offer_for(bid, parent, victims, only_reclaim);
+}
+
+}  // namespace parley::negotiator

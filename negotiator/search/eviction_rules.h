@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "accountant/cycle.h"
+#include "negotiator/match/matching.h"
+#include "negotiator/search/offer.h"
+
+namespace parley::negotiator {
+
+using accountant::EvictionRule;
+
+// One attempt to evict for a shape.
+struct Bid {
+  ShapeId shape = kNone;
+  Pass pass = Pass::promises;
+  bool spares = true;        // leaves subgroups within their quota alone
+  bool spared_some = false;  // so an attempt that does not spare might succeed
+};
+
+// Decides which claims a job may end, and what it then gets.
+class EvictionRules {
+ public:
+  explicit EvictionRules(Matching& matching);
+
+  // The rule's conditions that are expressions on the job and the claimed slot.
+  const Conjunction& gate(EvictionRule rule) const {
+    return gates_[static_cast<std::size_t>(rule)];
+  }
+  // Its conditions on shares. A higher cost never passes where a lower one fails.
+  bool shares_permit(EvictionRule rule, Bid& bid, double cost, const Victim& victim,
+                     Victims earlier) const;
+
+  // The offer with this one victim.
+  std::optional<Offer> evict_one(Bid& bid, SlotId victim);
+  // The offer with as few of a partitionable slot's claims as make it allowed.
+  std::optional<Offer> evict_several(Bid& bid, SlotId parent);
+  bool allows_several(Pass pass) const;
+
+  bool is_allowed_as_it_is(const Bid& bid, SlotId parent);
+
+  Victim victim(SlotId slot) const {
+    return {slot, matching_.pool.slots[slot].holder, matching_.pool.slots[slot].weight};
+  }
+
+ private:
+  std::optional<EvictionRule> rule_for(Bid& bid, double cost, const Victim& victim, Victims earlier,
+                                       bool only_reclaim);
+  std::optional<Price> price_without(const Bid& bid, SlotId host, Victims victims);
+  std::optional<Offer> offer_for(Bid& bid, SlotId host, const VictimList& victims,
+                                 bool only_reclaim);
+  std::vector<SlotId> claims_in_rank_order(ShapeId shape, SlotId parent);
+
+  Matching& matching_;
+  std::array<Conjunction, 3> gates_;
+};
+
+}  // namespace parley::negotiator
