@@ -1,0 +1,2 @@
+parley_library(collector ad_store.cpp)
+target_link_libraries(parley_collector PUBLIC Parley::negotiator)

@@ -21,12 +21,16 @@ add_executable(parley
   cli/history.cpp
   cli/history_filter.cpp
   cli/main.cpp
+  cli/negotiate.cpp
+  cli/plan_report.cpp
+  cli/progress.cpp
   cli/quotas.cpp
+  cli/snapshot_options.cpp
   cli/usage.cpp
 )
 target_link_libraries(parley PRIVATE
   parley_cli
-  parley_config
+  parley_collector
 )
 set_target_properties(parley PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 parley_compile_options(parley)

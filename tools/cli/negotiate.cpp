@@ -1,0 +1,142 @@
+#include "negotiator/negotiate.h"
+
+#include <chrono>
+#include <memory>
+
+#include "accountant/ledger/ledger.h"
+#include "accountant/priorities.h"
+#include "collector/ad_store.h"
+#include "tools/cli/output.h"
+#include "tools/cli/plan_report.h"
+#include "tools/cli/reports.h"
+#include "tools/cli/snapshot_options.h"
+
+namespace parley::cli {
+namespace {
+
+struct NegotiateOptions {
+  SnapshotOptions snapshot;
+  std::string db;
+  std::string instructions;
+  bool json = false;
+  bool stats = false;
+};
+
+class Stopwatch {
+ public:
+  void lap(std::string_view phase) {
+    const auto start = std::exchange(last_, std::chrono::steady_clock::now());
+    phases_.push_back({std::string(phase), std::chrono::duration<double>(last_ - start).count()});
+  }
+  const std::vector<Phase>& phases() const { return phases_; }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  std::vector<Phase> phases_;
+};
+
+negotiator::InstructionSet instruction_set(const std::string& name) {
+  const auto sets = negotiator::available_instruction_sets();
+  if (name.empty()) return sets.back();
+  std::string choices;
+  for (const auto set : sets) {
+    if (to_string(set) == name) return set;
+    choices += " " + std::string(to_string(set));
+  }
+  wrong_usage("--instructions: this processor offers" + choices);
+}
+
+// All that is neither reading the files nor the ledger's work counts as negotiating.
+void write_seconds(Json& json, std::span<const Phase> phases) {
+  double load = 0;
+  double negotiating = 0;
+  double record = 0;
+  for (const auto& [name, seconds] : phases) {
+    (name == "load"                         ? load
+     : name == "recall" || name == "record" ? record
+                                            : negotiating) += seconds;
+  }
+  json.key("seconds").begin_object().field("load", load).field("negotiate", negotiating);
+  json.field("record", record).end_object();
+}
+
+void report(const NegotiateOptions& options, const negotiator::Plan& plan,
+            const negotiator::Snapshot& snapshot, std::span<const Phase> phases) {
+  if (!options.json) {
+    print_plan(plan, snapshot);
+    if (options.stats) print_work(plan.work, phases);
+    return;
+  }
+  Json json;
+  json.begin_object().field("time", plan.cycle.time);
+  write_matches(json, plan.cycle.matches);
+  write_evictions(json, plan.cycle.matches);
+  write_waiting(json, plan, snapshot);
+  write_groups(json, plan.cycle.groups);
+  write_limits(json, plan.cycle.limits);
+  write_seconds(json, phases);
+  if (options.stats) write_work(json, plan.work, phases);
+  print_json(json.end_object());
+}
+
+void run_negotiate(const NegotiateOptions& options) {
+  Stopwatch stopwatch;
+  const negotiator::Options how{options.snapshot.threads, instruction_set(options.instructions),
+                                options.stats, [&](auto phase) { stopwatch.lap(phase); }};
+  Warnings warnings;
+  SnapshotFiles files = options.snapshot.read(warnings);
+  const config::Policy& policy = files.policy;
+  stopwatch.lap("load");
+
+  collector::AdStore store;
+  for (classad::AdFile& file : files.machines) store.add_machines(std::move(file), warnings);
+  for (classad::AdFile& file : files.jobs) store.add_jobs(std::move(file), warnings);
+  stopwatch.lap("collect");
+
+  // The transaction spans the decision, so that two runs cannot both build on the same past.
+  std::optional<accountant::Ledger> ledger;
+  std::optional<accountant::Ledger::Transaction> transaction;
+  accountant::Standings standings;
+  if (!options.db.empty()) {
+    transaction.emplace(ledger.emplace(accountant::Ledger::open_or_create(options.db)).begin());
+    standings = transaction->standings();
+    stopwatch.lap("recall");
+  }
+  const std::int64_t now = options.snapshot.now.value_or(wall_clock());
+  if (standings.time > now) {
+    warnings.push_back({{options.db},
+                        "its last cycle, at " + format_time(*standings.time) +
+                            ", is later than this one, so priorities stay as they were"});
+  }
+  advance(standings, policy, now);
+  if (files.priorities) apply_priorities(standings, *files.priorities, policy, warnings);
+
+  const negotiator::Plan plan = negotiate(store.snapshot(), policy, standings, now, how);
+  stopwatch.lap("finish");
+  if (transaction) {
+    transaction->record(plan.cycle, std::move(standings), policy);
+    transaction->commit();
+    stopwatch.lap("record");
+  }
+
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  print_warnings(warnings);
+  report(options, plan, store.snapshot(), stopwatch.phases());
+}
+
+}  // namespace
+
+void add_negotiate_command(Command& parley) {
+  const auto options = std::make_shared<NegotiateOptions>();
+  Command command = parley.subcommand("negotiate", "Decide who runs where in a snapshot of a pool");
+  options->snapshot.add_to(command);
+  command.text("--db", options->db, "FILE",
+               "The ledger that gives priorities and keeps the record");
+  command.flag("--json", options->json, "Print JSON");
+  command.flag("--stats", options->stats, "Show where the cycle's time went");
+  command.text("--instructions", options->instructions, "SET",
+               "Vector instructions, such as portable or avx2; by default the fastest");
+  command.on_run([options] { run_negotiate(*options); });
+}
+
+}  // namespace parley::cli

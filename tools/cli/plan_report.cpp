@@ -1,0 +1,137 @@
+#include "tools/cli/plan_report.h"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "tools/cli/output.h"
+#include "tools/cli/reports.h"
+
+namespace parley::cli {
+namespace {
+
+using negotiator::Work;
+
+// One submitter's jobs that wait for one reason.
+struct Backlog {
+  const negotiator::Waiting* first = nullptr;
+  std::size_t jobs = 0;
+};
+
+std::vector<Backlog> backlogs_of(const negotiator::Plan& plan) {
+  std::vector<Backlog> backlogs;
+  std::map<std::tuple<std::string_view, negotiator::Reason, std::string_view>, std::size_t> places;
+  for (const negotiator::Waiting& shape : plan.waiting) {
+    const auto [place, added] =
+        places.try_emplace({shape.submitter, shape.reason, shape.subject}, backlogs.size());
+    if (added) backlogs.push_back({&shape});
+    backlogs[place->second].jobs += shape.jobs.size();
+  }
+  return backlogs;
+}
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+template <typename Visit>
+void for_each_count(const Work& work, Visit visit) {
+  visit("slots", work.slots);
+  visit("idle_jobs", work.idle_jobs);
+  visit("shapes", work.shapes);
+  visit("clauses", work.clauses);
+  visit("rank_orders", work.rank_orders);
+  visit("searches", work.searches);
+  visit("evaluations", work.evaluations);
+}
+
+template <typename Row>
+std::span<const Row> first_few(const std::vector<Row>& rows) {
+  return std::span(rows).first(std::min<std::size_t>(rows.size(), 8));
+}
+
+}  // namespace
+
+void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapshot) {
+  Table waiting({{"WAITING", Cells::submitters},
+                 {"JOBS", Cells::numbers},
+                 {"FIRST", Cells::whole_text},
+                 {"REASON"}});
+  std::size_t waiting_jobs = 0;
+  for (const auto& [first, jobs] : backlogs_of(plan)) {
+    const std::string subject = first->subject.empty() ? "" : " (" + first->subject + ")";
+    waiting.add_row({first->submitter, std::to_string(jobs),
+                     snapshot.jobs[first->jobs.front()].id.text(),
+                     std::string(to_string(first->reason)) + subject});
+    waiting_jobs += jobs;
+  }
+  const accountant::Cycle& cycle = plan.cycle;
+  std::size_t evictions = 0;
+  for (const accountant::Match& match : cycle.matches) evictions += match.evictions.size();
+
+  print(fmt::format("{}, {}, {} waiting.\n", counted(cycle.matches.size(), "match", "matches"),
+                    counted(evictions, "eviction", "evictions"),
+                    counted(waiting_jobs, "job", "jobs")));
+  print_tables({match_table(cycle.matches), eviction_table(cycle.matches), waiting,
+                quota_table(cycle.groups), limit_table(cycle.limits)});
+}
+
+void print_work(const Work& work, std::span<const Phase> phases) {
+  Table times({{"PHASE"}, {"MILLISECONDS", Cells::numbers}});
+  for (const Phase& phase : phases) {
+    times.add_row({phase.name, fmt::format("{:.1f}", 1000 * phase.seconds)});
+  }
+  Table counts({{"COUNT"}, {"", Cells::numbers}});
+  for_each_count(work, [&](const char* name, std::size_t count) {
+    counts.add_row({name, std::to_string(count)});
+  });
+  Table attributes(
+      {{"JOB ATTRIBUTE"}, {"VALUES", Cells::numbers}, {"SHAPES WITHOUT IT", Cells::numbers}});
+  for (const Work::Attribute& attribute : first_few(work.attributes)) {
+    attributes.add_row({attribute.name, std::to_string(attribute.values),
+                        std::to_string(attribute.shapes_without)});
+  }
+  Table fallbacks({{"EVALUATED PLAINLY"}, {"TIMES", Cells::numbers}, {"BECAUSE IT"}});
+  for (const Work::Fallback& fallback : first_few(work.fallbacks)) {
+    fallbacks.add_row({fallback.expression, std::to_string(fallback.evaluations), fallback.cause});
+  }
+  print_tables({times, counts, attributes, fallbacks});
+  if (fallbacks.empty()) print("\nNothing fell back to plain evaluation.\n");
+}
+
+void write_waiting(Json& json, const negotiator::Plan& plan, const negotiator::Snapshot& snapshot) {
+  json.key("waiting").begin_array();
+  for (const auto& [first, jobs] : backlogs_of(plan)) {
+    const negotiator::JobId& job = snapshot.jobs[first->jobs.front()].id;
+    json.begin_object()
+        .field("submitter", first->submitter)
+        .field("reason", to_string(first->reason))
+        .field("subject", first->subject.empty() ? std::nullopt : std::optional(first->subject))
+        .field("jobs", jobs)
+        .field("job", job.text())
+        .field("schedd", job.schedd)
+        .end_object();
+  }
+  json.end_array();
+}
+
+void write_work(Json& json, const Work& work, std::span<const Phase> phases) {
+  json.key("stats").begin_object().key("phases").begin_object();
+  for (const Phase& phase : phases) json.field(phase.name, phase.seconds);
+  json.end_object();
+  for_each_count(work, [&](const char* name, std::size_t count) { json.field(name, count); });
+
+  json.key("attributes").begin_array();
+  for (const Work::Attribute& attribute : work.attributes) {
+    json.begin_object().field("name", attribute.name).field("values", attribute.values);
+    json.field("shapes_without", attribute.shapes_without).end_object();
+  }
+  json.end_array().key("fallbacks").begin_array();
+  for (const Work::Fallback& fallback : work.fallbacks) {
+    json.begin_object().field("expression", fallback.expression).field("cause", fallback.cause);
+    json.field("evaluations", fallback.evaluations).end_object();
+  }
+  json.end_array().end_object();
+}
+
+}  // namespace parley::cli

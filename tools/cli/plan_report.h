@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "negotiator/plan.h"
+#include "tools/cli/json.h"
+
+// What a plan holds beyond the record: the waiting jobs, and where the cycle's time went.
+namespace parley::cli {
+
+struct Phase {
+  std::string name;
+  double seconds = 0;
+};
+
+void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapshot);
+void print_work(const negotiator::Work& work, std::span<const Phase> phases);
+
+// These add the fields "waiting" and "stats" to an open object.
+void write_waiting(Json& json, const negotiator::Plan& plan, const negotiator::Snapshot& snapshot);
+void write_work(Json& json, const negotiator::Work& work, std::span<const Phase> phases);
+
+}  // namespace parley::cli

@@ -1,0 +1,42 @@
+#include "tools/cli/snapshot_options.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "tools/cli/progress.h"
+
+namespace parley::cli {
+
+void SnapshotOptions::add_to(Command& command) {
+  constexpr unsigned kMostByDefault = 8;  // More gain little, and each holds a buffer.
+  threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMostByDefault);
+  command.text("--config", config, "FILE", "The pool's HTCondor configuration");
+  command.texts("--machines", machines, "FILE", "Slot ads, as from `condor_status -long`",
+                Need::required);
+  command.texts("--jobs", jobs, "FILE", "Job ads, as from `condor_q -long`", Need::required);
+  command.text("--priorities", priorities, "FILE", "Priorities, as from `condor_userprio -long`");
+  command.time("--now", now, "The time of the cycle; by default the clock's");
+  command.count("--threads", threads, 1, 256, "Threads for reading and matching");
+}
+
+SnapshotFiles SnapshotOptions::read(Warnings& warnings) const {
+  if (std::ranges::count(machines, "-") + std::ranges::count(jobs, "-") + (priorities == "-") > 1) {
+    wrong_usage("only one file can be standard input");
+  }
+  const auto read_file = [&](const std::string& path) {
+    Progress progress("reading " + path);
+    return classad::read_ads(path, {threads, [&](std::uint64_t bytes, std::uint64_t total) {
+                                      progress.show_bytes(bytes, total);
+                                    }});
+  };
+  SnapshotFiles files{config::load_policy(config, warnings)};
+  for (const std::string& path : machines) files.machines.push_back(read_file(path));
+  for (const std::string& path : jobs) files.jobs.push_back(read_file(path));
+  if (!priorities.empty()) {
+    const Warnings& noted = files.priorities.emplace(read_file(priorities)).warnings;
+    warnings.insert(warnings.end(), noted.begin(), noted.end());
+  }
+  return files;
+}
+
+}  // namespace parley::cli

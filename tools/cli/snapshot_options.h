@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "classad/io/read.h"
+#include "config/policy.h"
+#include "tools/cli/command.h"
+
+namespace parley::cli {
+
+// The files of a snapshot, read but not yet related to each other.
+struct SnapshotFiles {
+  config::Policy policy;
+  std::vector<classad::AdFile> machines;
+  std::vector<classad::AdFile> jobs;
+  std::optional<classad::AdFile> priorities;
+};
+
+// The options that name a pool's dumps and configuration.
+struct SnapshotOptions {
+  std::string config;
+  std::vector<std::string> machines;
+  std::vector<std::string> jobs;
+  std::string priorities;
+  std::optional<std::int64_t> now;
+  unsigned threads = 1;
+
+  void add_to(Command& command);
+  // Shows progress if standard error is a terminal.
+  SnapshotFiles read(Warnings& warnings) const;
+};
+
+}  // namespace parley::cli
