@@ -1,0 +1,9 @@
+# The naive negotiator and the random pools. They need no Catch2, so they are optimised.
+add_library(parley_oracle STATIC
+  oracle/checks.cpp oracle/naive.cpp oracle/offers.cpp oracle/phrases.cpp oracle/pool.cpp
+  oracle/random_pool.cpp oracle/reader.cpp oracle/shares.cpp oracle/simulation.cpp oracle/slots.cpp)
+target_link_libraries(parley_oracle PUBLIC parley_negotiator)
+parley_compile_options(parley_oracle)
+
+parley_test(negotiator parley_oracle
+  conformance_test.cpp examples_test.cpp properties_test.cpp recipes_test.cpp)

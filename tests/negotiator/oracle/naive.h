@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+
+#include "tests/negotiator/oracle/pool.h"
+
+namespace parley::negotiator::oracle {
+
+struct NaivePlan {
+  accountant::Cycle cycle;
+  // For each idle job left, by place in Pool::jobs: whether an empty machine would take it.
+  std::map<std::size_t, bool> waiting;
+};
+
+// docs/sharing.md done the slow way: every turn counts usage afresh, and evaluates every job
+// against every slot. It shares no code with the negotiator.
+NaivePlan negotiate_naively(const Pool& pool);
+
+}  // namespace parley::negotiator::oracle

@@ -1,0 +1,226 @@
+#include "tests/negotiator/oracle/offers.h"
+
+#include <algorithm>
+
+namespace parley::negotiator::oracle {
+
+using accountant::EvictionRule;
+using classad::Expr;
+using classad::Name;
+using classad::Value;
+
+namespace {
+
+void show_standing(Ad& ad, const std::string& prefix, const std::string& submitter,
+                   const Shares& shares, const config::Policy& policy) {
+  const auto show = [&](const char* name, double figure) {
+    ad.set(Name(prefix + name), Expr(Value::real(figure)));
+  };
+  const GroupId group = policy.group_of(submitter);
+  const Branch branch{group, group == config::kRootGroup};
+  set_text(ad, prefix + "Group", policy.groups[group].name);
+  show("UserPrio", shares.priority(submitter));
+  show("UserResourcesInUse", shares.usage(submitter));
+  show("GroupQuota", shares.quota(branch));
+  show("GroupResourcesInUse", shares.usage(branch));
+}
+
+}  // namespace
+
+void show_holders(std::vector<Slot>& slots, const Shares& shares, const config::Policy& policy) {
+  for (Slot& slot : slots) {
+    const std::string& holder = slot.holding.submitter;
+    if (holder.empty()) continue;
+    show_standing(slot.ad, "Remote", holder, shares, policy);
+    if (!slot.ad.find(Name("RemoteNegotiatingGroup"))) {
+      set_text(slot.ad, "RemoteNegotiatingGroup", policy.groups[policy.group_of(holder)].name);
+    }
+    if (!slot.ad.find(Name("RemoteAutoregroup"))) set(slot.ad, "RemoteAutoregroup", "false");
+  }
+}
+
+Search::Search(const Pool& pool, const Reader& read, const std::vector<Slot>& slots,
+               const Shares& shares, Pass pass, const Ad& job)
+    : policy_(pool.policy),
+      read_(read),
+      slots_(slots),
+      shares_(shares),
+      pass_(pass),
+      submitter_(read.submitter(job)),
+      job_(job) {
+  const bool regrouped = pass == Pass::autoregroup;
+  const GroupId group = regrouped ? config::kRootGroup : policy_.group_of(submitter_);
+  show_standing(job_, "Submitter", submitter_, shares, policy_);
+  set_text(job_, "SubmitterNegotiatingGroup", policy_.groups[group].name);
+  set(job_, "SubmitterAutoregroup", regrouped ? "true" : "false");
+}
+
+std::optional<Offer> Search::best() {
+  std::vector<Offer> found = offers();
+  if (found.empty() && pass_ == Pass::preemption) {
+    sparing_ = false;
+    found = offers();
+  }
+  if (found.empty()) return std::nullopt;
+  return *std::max_element(found.begin(), found.end(),
+                           [&](const Offer& a, const Offer& b) { return merit(a) < merit(b); });
+}
+
+std::array<double, 7> Search::merit(const Offer& offer) const {
+  const bool is_free = offer.victims.empty();
+  const std::size_t ranked = is_free ? offer.slot : offer.victims.front().slot;
+  const Ad& slot = slots_[ranked].ad;
+  return {is_free && pass_ == Pass::preemption ? 1.0 : 0.0,
+          read_.number(policy_.pre_job_rank.value, slot, &job_),
+          read_.number("Rank", job_, &slot),
+          read_.number(policy_.post_job_rank.value, slot, &job_),
+          is_free ? 1.0 : 0.0,
+          is_free ? 0 : read_.number(policy_.preemption_rank.value, slot, &job_),
+          -static_cast<double>(ranked)};
+}
+
+std::vector<Offer> Search::offers() const {
+  std::vector<Offer> all;
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    for (Offer& offer : offers_of(slot)) all.push_back(std::move(offer));
+  }
+  return all;
+}
+
+std::vector<Offer> Search::offers_of(std::size_t slot) const {
+  std::vector<Offer> found;
+  const auto keep = [&](std::optional<Offer> offer) {
+    if (offer) found.push_back(std::move(*offer));
+  };
+  if (!slots_[slot].parent && rule_for(slot, {}, slots_[slot].holding.weight)) {
+    keep(justified(slot, {{slot}}));
+  }
+  if (slots_[slot].status != Slot::Status::free) return found;
+
+  keep(allowed(slot, {}));
+  if (!found.empty() || !has_possible_victim(slots_[slot])) return found;
+  if (policy_.allow_pslot_preemption.value) {
+    keep(offer_of_several(slot, /*only_reclaim=*/false));
+    return found;
+  }
+  for (const std::size_t child : slots_[slot].children) keep(justified(slot, {{child}}));
+  if (policy_.group_reclaim.value) keep(offer_of_several(slot, /*only_reclaim=*/true));
+  return found;
+}
+
+bool Search::has_possible_victim(const Slot& slot) const {
+  return std::any_of(slot.children.begin(), slot.children.end(), [&](std::size_t child) {
+    return pass_ == Pass::preemption || rule_for(child, {}, 0) == EvictionRule::rank;
+  });
+}
+
+std::optional<Offer> Search::offer_of_several(std::size_t slot, bool only_reclaim) const {
+  const Ad& whole = *slots_[slot].whole;
+  const std::optional<Amounts> piece = read_.piece(job_, whole);
+  if (!piece) return std::nullopt;
+  const double cost = read_.weight(resized(whole, *piece), &whole);
+
+  std::vector<std::size_t> order = slots_[slot].children;
+  const auto rank = [&](std::size_t child) {
+    return read_.number(policy_.preemption_rank.value, slots_[child].ad, &job_);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return rank(a) > rank(b); });
+  const auto may_go = [&](std::optional<EvictionRule> rule) {
+    return only_reclaim ? rule == EvictionRule::reclaim : rule.has_value();
+  };
+
+  Victims victims;
+  for (auto next = order.begin(); !allowed(slot, victims); ++next) {
+    if (next == order.end()) return std::nullopt;
+    if (may_go(rule_for(*next, victims, cost))) victims.push_back({*next});
+  }
+  for (std::size_t i = victims.size(); i-- > 0;) {
+    Victims fewer = victims;
+    fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
+    if (allowed(slot, fewer)) victims = fewer;
+  }
+  std::optional<Offer> offer = justified(slot, victims);
+  const bool stands = offer && std::all_of(offer->victims.begin(), offer->victims.end(),
+                                           [&](Victim victim) { return may_go(victim.rule); });
+  return stands ? offer : std::nullopt;
+}
+
+std::optional<Offer> Search::allowed(std::size_t slot, const Victims& victims) const {
+  const Slot& host = slots_[slot];
+  std::optional<Ad> grown;
+  for (const Victim victim : victims) {
+    if (host.partitionable) grown = read_.plus(grown.value_or(host.ad), slots_[victim.slot].ad);
+  }
+  const Ad& ad = grown ? *grown : host.ad;
+  if (!read_.requirements_hold(job_, ad)) return std::nullopt;
+
+  Offer offer{slot, victims};
+  offer.holding = {submitter_, host.holding.weight, read_.limits("ConcurrencyLimits", job_, &ad)};
+  if (host.partitionable) {
+    const std::optional<Amounts> piece = read_.piece(job_, ad);
+    if (!piece) return std::nullopt;
+    offer.piece = *piece;
+    offer.holding.weight = read_.weight(resized(ad, *piece), host.machine());
+  }
+
+  Shares after = shares_;
+  after.add(offer.holding);
+  if (pass_ == Pass::promises && !shares_.keeps_promises(after, submitter_)) return std::nullopt;
+  for (const Victim victim : victims) after.remove(slots_[victim.slot].holding);
+  if (pass_ != Pass::autoregroup && !shares_.keeps_caps(after, submitter_)) return std::nullopt;
+  if (!shares_.keeps_ceiling_and_limits(after, submitter_)) return std::nullopt;
+  return offer;
+}
+
+std::optional<Offer> Search::justified(std::size_t slot, const Victims& victims) const {
+  std::optional<Offer> offer = allowed(slot, victims);
+  if (!offer) return std::nullopt;
+  offer->victims.clear();
+  for (const Victim victim : victims) {
+    const auto rule = rule_for(victim.slot, offer->victims, offer->holding.weight);
+    if (!rule) return std::nullopt;
+    offer->victims.push_back({victim.slot, *rule});
+  }
+  return offer;
+}
+
+std::optional<EvictionRule> Search::rule_for(std::size_t victim, const Victims& earlier,
+                                             double cost) const {
+  if (slots_[victim].status != Slot::Status::preemptible) return std::nullopt;
+  if (earlier.empty()) return rule_given(shares_, job_, slots_[victim], cost);
+
+  Shares shares = shares_;
+  for (const Victim gone : earlier) shares.remove(slots_[gone.slot].holding);
+  Ad job = job_;
+  Slot slot = slots_[victim];
+  show_standing(job, "Submitter", submitter_, shares, policy_);
+  show_standing(slot.ad, "Remote", slot.holding.submitter, shares, policy_);
+  return rule_given(shares, job, slot, cost);
+}
+
+std::optional<EvictionRule> Search::rule_given(const Shares& shares, const Ad& job,
+                                               const Slot& victim, double cost) const {
+  const double rank = read_.number("Rank", victim.ad, &job);
+  const double current_rank = read_.number("CurrentRank", victim.ad);
+  if (rank > current_rank) return EvictionRule::rank;
+  if (rank < current_rank || pass_ != Pass::preemption) return std::nullopt;
+
+  const bool permitted =
+      read_.value(policy_.preemption_requirements.value, victim.ad, &job).is_true();
+  if (!permitted && !policy_.group_reclaim.value) return std::nullopt;
+  const Fairness move = shares.judge({submitter_, cost}, victim.holding);
+  if (!move.fair || (move.spared && sparing_)) return std::nullopt;
+  if (move.reclaims && policy_.group_reclaim.value) return EvictionRule::reclaim;
+  return permitted ? std::optional(EvictionRule::priority) : std::nullopt;
+}
+
+bool Search::fits_somewhere() const {
+  return std::any_of(slots_.begin(), slots_.end(), [&](const Slot& slot) {
+    if (slot.parent) return false;
+    const bool carvable = slot.partitionable && slot.status == Slot::Status::free;
+    const Ad& empty = carvable ? *slot.whole : slot.ad;
+    return read_.requirements_hold(job_, empty) && (!carvable || read_.piece(job_, empty));
+  });
+}
+
+}  // namespace parley::negotiator::oracle
