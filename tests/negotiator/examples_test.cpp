@@ -145,6 +145,12 @@ TEST_CASE("a concurrency limit may depend on the machine") {
         std::vector<accountant::LimitUse>{{"net.r1", 2, 2}, {"net.r2", 2, 2}});
 }
 
+TEST_CASE("an odd weight counts as 1, which the dominant resource can still raise") {
+  Pool pool("CHARGE_DOMINANT_RESOURCE = true");
+  pool.add_partitionable(1, "Cpus = 10; SlotWeight = Cpus - 2").add_jobs(1, "ana");
+  CHECK(Outcome(pool).cycle.matches.at(0).weight == 4);
+}
+
 TEST_CASE("a limit whose knob is no number is refused once a job names it") {
   Pool pool("LIC_LIMIT = plenty");
   CHECK(Outcome(pool.add_slots(2).add_jobs(1, "ana")).started == Counts{{"ana", 1}});
