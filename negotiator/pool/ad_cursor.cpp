@@ -15,6 +15,21 @@ void mix_in(std::size_t& hash, const classad::Attribute& attribute) {
   boost::hash_combine(hash, attribute.expr);
 }
 
+// An ad without its literals.
+class FormulasOnly final : public classad::Scope {
+ public:
+  explicit FormulasOnly(const AdCursor& ad) : ad_(ad) {}
+
+  const classad::Expr* find(Name name) const override {
+    const classad::Expr* expr = ad_.find(name);
+    return expr != nullptr && expr->literal() == nullptr ? expr : nullptr;
+  }
+  std::vector<classad::Attribute> attributes() const override { return {}; }
+
+ private:
+  const AdCursor& ad_;
+};
+
 }  // namespace
 
 AdCursor::Cell& AdCursor::cell_for(Name name) {
@@ -75,19 +90,24 @@ bool AdCursor::unchanged(Name name) const {
   return expr == nullptr || expr->literal() != nullptr;
 }
 
+std::optional<Name> AdCursor::first_circular(const classad::Scope& scope) {
+  std::optional<Name> first;
+  for (const classad::Ad* part : {ad_, base_}) {
+    if (part == nullptr) continue;
+    for (const classad::Attribute& attribute : part->own()) {
+      if (attribute.expr.literal() != nullptr) continue;
+      evaluator_.attribute(attribute.name, scope);
+      if (evaluator_.aborted() != classad::Abort::circular) continue;
+      if (!first || attribute.name.text() < first->text()) first = attribute.name;
+    }
+  }
+  return first;
+}
+
 std::optional<Name> AdCursor::circular_attribute() {
   if (formulas_ != last_sound_ && !sound_.contains(formulas_)) {
-    std::optional<Name> first;
-    for (const classad::Ad* part : {ad_, base_}) {
-      if (part == nullptr) continue;
-      for (const classad::Attribute& attribute : part->own()) {
-        if (attribute.expr.literal() != nullptr) continue;
-        evaluator_.attribute(attribute.name, *this);
-        if (evaluator_.aborted() != classad::Abort::circular) continue;
-        if (!first || attribute.name.text() < first->text()) first = attribute.name;
-      }
-    }
-    if (first) return first;
+    // The verdict is shared among ads whose literals differ, so it must not depend on those.
+    if (first_circular(FormulasOnly(*this))) return first_circular(*this);
     sound_.insert(formulas_);
   }
   last_sound_ = formulas_;

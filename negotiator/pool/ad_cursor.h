@@ -52,6 +52,7 @@ class AdCursor final : public classad::Scope {
 
   Cell& cell_for(classad::Name name);
   void lay_out_base(const classad::Ad* base);
+  std::optional<classad::Name> first_circular(const classad::Scope& scope);
 
   classad::Evaluator evaluator_;
   const classad::Ad* ad_ = nullptr;

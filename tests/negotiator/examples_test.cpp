@@ -191,6 +191,13 @@ TEST_CASE("an odd job earns a warning, and the others are matched as usual") {
              Contains("jobs.ads:3") && Contains("job 2.0") && Contains(complaint));
 }
 
+TEST_CASE("a circle that only some values close is reported whatever ad came before") {
+  Pool pool;
+  pool.add_slots(1, "Size = 2; Loop = Size == 2 || Loop")
+      .add_slots(1, "Size = 1; Loop = Size == 2 || Loop");
+  CHECK_THAT(warnings_of(pool), Contains("node0001") && !Contains("node0000"));
+}
+
 TEST_CASE("an ad without Requirements matches nothing, with a warning") {
   Pool pool;
   pool.add_slots(1).add_jobs(1, "ana");
