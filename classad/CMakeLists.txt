@@ -33,8 +33,10 @@ parley_library(classad
   grammar/source.cpp
   grammar/spelling.cpp
   support/error.cpp
+  support/json.cpp
   support/parallel.cpp
-  support/text.cpp)
+  support/text.cpp
+  support/unicode.cpp)
 target_link_libraries(parley_classad PUBLIC Boost::headers fmt::fmt Threads::Threads)
 target_link_libraries(parley_classad PRIVATE parley_grammar ${PCRE2_LIBRARY})
 target_include_directories(parley_classad SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR})

@@ -3,13 +3,11 @@ find_package(CLI11 2.1 REQUIRED)
 # What the commands share: options, messages, tables and JSON.
 parley_library(cli
   cli/command.cpp
-  cli/json.cpp
   cli/ledger_options.cpp
   cli/output.cpp
   cli/reports.cpp
   cli/table.cpp
-  cli/times.cpp
-  cli/unicode.cpp)
+  cli/times.cpp)
 target_link_libraries(parley_cli PUBLIC parley_accountant Boost::json PRIVATE CLI11::CLI11)
 # Optimising CLI11 takes long, and gains nothing.
 set_source_files_properties(cli/command.cpp PROPERTIES

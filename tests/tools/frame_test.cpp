@@ -3,10 +3,10 @@
 #include <boost/json/parse.hpp>
 #include <catch2/catch.hpp>
 
+#include "classad/support/unicode.h"
 #include "tests/tools/run.h"
 #include "tools/cli/output.h"
 #include "tools/cli/table.h"
-#include "tools/cli/unicode.h"
 
 namespace parley::cli {
 namespace {

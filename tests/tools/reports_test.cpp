@@ -4,10 +4,10 @@
 #include <catch2/catch.hpp>
 
 #include "classad/support/text.h"
+#include "classad/support/unicode.h"
 #include "tests/accountant/sample.h"
 #include "tests/support/scratch.h"
 #include "tests/tools/run.h"
-#include "tools/cli/unicode.h"
 
 namespace parley::testing {
 namespace {
@@ -171,7 +171,7 @@ TEST_CASE("history's tables fit 80 columns, however long the names") {
   const std::string text =
       cli::match_table(matches, times).render(80) + cli::eviction_table(matches, times).render(80);
   CHECK_THAT(text, Contains("ap1#2.0"));
-  for (const std::string_view line : split_list(text, "\n")) CHECK(cli::display_width(line) <= 80);
+  for (const std::string_view line : split_list(text, "\n")) CHECK(display_width(line) <= 80);
 }
 
 TEST_CASE("without --db, reports look in PARLEY_DIR, then the state folder, and create nothing") {

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "classad/support/text.h"
+#include "classad/support/unicode.h"
 #include "config/configuration.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
-#include "tools/cli/unicode.h"
 
 namespace parley::cli {
 namespace {

@@ -12,10 +12,10 @@
 #include "classad/forms.h"
 #include "classad/io/read.h"
 #include "classad/support/text.h"
+#include "classad/support/unicode.h"
 #include "classad/unparse.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
-#include "tools/cli/unicode.h"
 
 namespace parley::cli {
 namespace {

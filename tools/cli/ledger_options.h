@@ -4,8 +4,8 @@
 #include <string>
 
 #include "accountant/ledger/reader.h"
+#include "classad/support/json.h"
 #include "tools/cli/command.h"
-#include "tools/cli/json.h"
 
 // What the commands that report from a ledger share.
 namespace parley::cli {

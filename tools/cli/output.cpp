@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "tools/cli/unicode.h"
+#include "classad/support/unicode.h"
 
 namespace parley::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "classad/support/error.h"
-#include "tools/cli/json.h"
+#include "classad/support/json.h"
 #include "tools/cli/times.h"
 
 // Results go to standard output, and all else to standard error.

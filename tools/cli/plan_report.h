@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "classad/support/json.h"
 #include "negotiator/plan.h"
-#include "tools/cli/json.h"
 
 // What a plan holds beyond the record: the waiting jobs, and where the cycle's time went.
 namespace parley::cli {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "tools/cli/unicode.h"
+#include "classad/support/unicode.h"
 
 namespace parley::cli {
 namespace {

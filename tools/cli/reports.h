@@ -4,7 +4,7 @@
 #include <span>
 
 #include "accountant/cycle.h"
-#include "tools/cli/json.h"
+#include "classad/support/json.h"
 #include "tools/cli/table.h"
 
 // What a cycle decided, shown alike whether it is fresh or from the ledger.

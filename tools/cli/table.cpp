@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "classad/support/unicode.h"
 #include "tools/cli/output.h"
-#include "tools/cli/unicode.h"
 
 namespace parley::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 // Users' text may hold any bytes.
-namespace parley::cli {
+namespace parley {
 
 // Each byte that is not part of a UTF-8 character becomes U+FFFD.
 std::string valid_utf8(std::string_view text);
@@ -20,4 +20,4 @@ std::size_t display_width(std::string_view text);
 // Printable text in at most `width` columns, with "…" in place of its middle if it needs more.
 std::string shortened(std::string_view text, std::size_t width);
 
-}  // namespace parley::cli
+}  // namespace parley

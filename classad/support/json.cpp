@@ -1,4 +1,4 @@
-#include "tools/cli/json.h"
+#include "classad/support/json.h"
 
 #include <algorithm>
 #include <array>
@@ -7,9 +7,9 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/compile.h>
 
-#include "tools/cli/unicode.h"
+#include "classad/support/unicode.h"
 
-namespace parley::cli {
+namespace parley {
 
 Json& Json::begin_object() {
   const bool in_array = after_value_ || text_.ends_with('[');
@@ -65,4 +65,4 @@ Json& Json::close(char bracket) {
   return *this;
 }
 
-}  // namespace parley::cli
+}  // namespace parley

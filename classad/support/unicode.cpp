@@ -1,4 +1,4 @@
-#include "tools/cli/unicode.h"
+#include "classad/support/unicode.h"
 
 #include <algorithm>
 #include <vector>
@@ -6,7 +6,7 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
-namespace parley::cli {
+namespace parley {
 namespace {
 
 struct Character {
@@ -90,4 +90,4 @@ std::string shortened(std::string_view text, std::size_t width) {
   return head + "…" + tail;
 }
 
-}  // namespace parley::cli
+}  // namespace parley

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace parley::cli {
+namespace parley {
 
 // Writes JSON text in order, without building a tree:
 //
@@ -62,4 +62,4 @@ class Json {
   bool after_value_ = false;
 };
 
-}  // namespace parley::cli
+}  // namespace parley
