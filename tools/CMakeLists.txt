@@ -1,5 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
+add_subdirectory(event_log)
+
 # What the commands share: options, messages, tables and JSON.
 parley_library(cli
   cli/command.cpp
@@ -24,6 +26,7 @@ add_executable(parley
   cli/progress.cpp
   cli/quotas.cpp
   cli/snapshot_options.cpp
+  cli/submit.cpp
   cli/usage.cpp
 )
 target_link_libraries(parley PRIVATE
