@@ -1,6 +1,7 @@
 #include "negotiator/match/ads.h"
 
 #include <array>
+#include <cmath>
 
 #include "negotiator/pool/attributes.h"
 
@@ -14,6 +15,9 @@ namespace {
 constexpr std::array kFigureNames = {"UserPrio",   "UserResourcesInUse",  "Group",
                                      "GroupQuota", "GroupResourcesInUse", "NegotiatingGroup",
                                      "Autoregroup"};
+
+// Sums of fractions drift, and an expression that compares two equal ones must find them equal.
+Value weight_value(double weight) { return Value::real(std::round(weight * 1e9) / 1e9); }
 
 }  // namespace
 
@@ -84,13 +88,13 @@ Value Ads::value_of(Figure figure, SubmitterId submitter, bool regrouped) const 
     case Figure::user_prio:
       return Value::real(shares_.account(submitter).priority);
     case Figure::user_usage:
-      return Value::real(shares_.account_usage(submitter, assumed_gone_));
+      return weight_value(shares_.account_usage(submitter, assumed_gone_));
     case Figure::group:
       return Value::string(policy_.groups[group].name);
     case Figure::group_quota:
-      return Value::real(shares_.branch(branch).quota);
+      return weight_value(shares_.branch(branch).quota);
     case Figure::group_usage:
-      return Value::real(shares_.branch_usage(branch, assumed_gone_));
+      return weight_value(shares_.branch_usage(branch, assumed_gone_));
     case Figure::negotiating_group:
       return Value::string(policy_.groups[regrouped ? config::kRootGroup : group].name);
     default:

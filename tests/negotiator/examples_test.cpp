@@ -151,6 +151,12 @@ TEST_CASE("an odd weight counts as 1, which the dominant resource can still rais
   CHECK(Outcome(pool).cycle.matches.at(0).weight == 4);
 }
 
+TEST_CASE("policy expressions see no drift in a sum of fractional weights") {
+  Pool pool("PREEMPTION_REQUIREMENTS = RemoteUserResourcesInUse == 0.3");
+  pool.add_claimed(3, "bo", "SlotWeight = 0.1").add_jobs(1, "ana");
+  CHECK(Outcome(pool).evicted == Counts{{"bo", 1}});
+}
+
 TEST_CASE("a limit whose knob is no number is refused once a job names it") {
   Pool pool("LIC_LIMIT = plenty");
   CHECK(Outcome(pool.add_slots(2).add_jobs(1, "ana")).started == Counts{{"ana", 1}});

@@ -20,9 +20,9 @@ void show_standing(Ad& ad, const std::string& prefix, const std::string& submitt
   const Branch branch{group, group == config::kRootGroup};
   set_text(ad, prefix + "Group", policy.groups[group].name);
   show("UserPrio", shares.priority(submitter));
-  show("UserResourcesInUse", shares.usage(submitter));
-  show("GroupQuota", shares.quota(branch));
-  show("GroupResourcesInUse", shares.usage(branch));
+  show("UserResourcesInUse", rounded(shares.usage(submitter)));
+  show("GroupQuota", rounded(shares.quota(branch)));
+  show("GroupResourcesInUse", rounded(shares.usage(branch)));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ double rounded_up(const std::string& resource, double amount) {
 
 Ad resized(Ad slot, const Amounts& amounts) {
   for (const auto& [name, amount] : amounts) {
-    if (slot.find(Name(name))) set_number(slot, name, std::round(amount * 1e9) / 1e9);
+    if (slot.find(Name(name))) set_number(slot, name, rounded(amount));
   }
   return slot;
 }
@@ -87,8 +87,8 @@ std::optional<double> Reader::amount(const std::string& resource, double room, c
                               : value("Request" + resource, job, &partitionable);
   const std::optional<double> plain = asked.is_undefined() ? 0 : asked.number();
   if (!(plain >= 0.0)) return std::nullopt;
-  const double rounded = by_slot ? *plain : rounded_up(resource, *plain);
-  if (rounded <= room + kSlack) return rounded;
+  const double full = by_slot ? *plain : rounded_up(resource, *plain);
+  if (full <= room + kSlack) return full;
   return resource != "cpus" && *plain <= room + kSlack ? plain : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@ namespace parley::negotiator::oracle {
 using classad::Ad;
 
 inline constexpr double kSlack = 1e-9;
+inline double rounded(double figure) { return std::round(figure * 1e9) / 1e9; }
 
 // Resources, or units of concurrency limits, by lower-cased name.
 using Amounts = std::map<std::string, double>;
