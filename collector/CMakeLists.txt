@@ -1,2 +1,4 @@
+add_subdirectory(http)
+
 parley_library(collector ad_store.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::negotiator)

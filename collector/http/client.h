@@ -50,7 +50,7 @@ class Client {
                 std::chrono::milliseconds timeout = std::chrono::minutes(2));
 
   // From any thread: the send() under way, or else the next one, throws Unreachable at once.
-  // Those after it work as usual.
+  // Those after it work as usual. Only the look-up of a host's name is not interrupted.
   void cancel();
 
  private:

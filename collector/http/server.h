@@ -15,11 +15,12 @@ namespace parley::http {
 struct Limits {
   std::size_t header_bytes = 64 << 10;  // 431
   std::size_t body_bytes = 256 << 20;   // 413
-  // Of all the requests still arriving; 503. At least one of full size always fits.
-  std::size_t buffered_bytes = 1 << 30;
-  std::size_t connections = 8192;          // 503; fewer if the process may not open so many files
+  // On each of the socket and the port; 503. Fewer if the process may not open so many files.
+  std::size_t connections = 8192;
   std::size_t connections_per_peer = 256;  // 429; a peer is a Unix user or an IP address
-  // For a TLS handshake, for a request's header, and for each MiB of a body either way; 408.
+  std::size_t bytes_per_peer = 512 << 20;  // of bodies still on their way, in or out; 429
+  // For a TLS handshake, for a request's header, and for each MiB of a body either way. A slow
+  // writer gets 408, and a slow reader is cut off.
   std::chrono::milliseconds patience = std::chrono::seconds(20);
   // Between requests. The connection is then closed in silence.
   std::chrono::milliseconds idle = std::chrono::minutes(2);

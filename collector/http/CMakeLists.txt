@@ -1,0 +1,6 @@
+find_package(OpenSSL 3 REQUIRED)
+
+parley_library(http client.cpp codec.cpp message.cpp server.cpp session.cpp stream.cpp)
+target_link_libraries(parley_http PUBLIC parley_classad PRIVATE Boost::json OpenSSL::SSL)
+# One translation unit, since Asio's headers and templates cost far more than this code.
+set_target_properties(parley_http PROPERTIES UNITY_BUILD ON)
