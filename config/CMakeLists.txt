@@ -3,5 +3,9 @@ parley_library(config
   policy.cpp unhonoured.cpp
   macro/conditionals.cpp macro/expander.cpp macro/file_parts.cpp macro/functions.cpp
   macro/host.cpp macro/interpreter.cpp macro/lines.cpp macro/statement.cpp macro/syntax.cpp
-  macro/table.cpp macro/templates.cpp)
+  macro/table.cpp macro/templates.cpp
+  submit/cluster.cpp submit/draft.cpp submit/environment.cpp submit/macros.cpp
+  submit/named_rules.cpp submit/process_rules.cpp submit/queue.cpp submit/request_rules.cpp
+  submit/requirements.cpp submit/scheduling_rules.cpp submit/slice.cpp submit/submit.cpp
+  submit/submitter_host.cpp submit/words.cpp)
 target_link_libraries(parley_config PUBLIC parley_classad)

@@ -73,7 +73,11 @@ std::optional<Value> Expander::evaluate(std::string_view text) {
     return std::nullopt;
   }
   classad::Evaluator evaluator(host_->now());
-  Value value = evaluator.evaluate(expr, classad::Ad(), nullptr, host_->random());
+  Value value = evaluator.evaluate(expr, classad::Ad());
+  // The host is asked only when it matters: a submit file takes that to mean that jobs differ.
+  if (evaluator.drew_random()) {
+    value = evaluator.evaluate(expr, classad::Ad(), nullptr, host_->random());
+  }
   if (evaluator.aborted() == classad::Abort::too_much_work) charge(kMostWorkPerValue);
   return value;
 }

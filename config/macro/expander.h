@@ -27,6 +27,8 @@ class Expander {
 
   const MacroTable& macros() const { return *macros_; }
   const Host& host() const { return *host_; }
+  // So far, in the units of limits.h.
+  std::size_t work() const { return work_; }
 
   // The rest serves the functions, during or after a call of expand.
 

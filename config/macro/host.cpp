@@ -6,9 +6,12 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <random>
 #include <system_error>
 
+#include <glob.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "classad/support/error.h"
@@ -24,6 +27,14 @@ bool means_absent(std::error_code code) {
 
 Error unreadable(const std::string& path, std::error_code code) {
   return {{path}, "cannot be read: " + code.message() + "; check the name and its permissions"};
+}
+
+// As HTCondor spells it.
+std::string architecture() {
+  utsname system{};
+  uname(&system);
+  const std::string machine = system.machine;
+  return machine == "x86_64" ? "X86_64" : machine;
 }
 
 class SystemHost final : public Host {
@@ -73,7 +84,9 @@ class SystemHost final : public Host {
     const std::string name = buffer.data();
     const std::string cpus = std::to_string(sysconf(_SC_NPROCESSORS_ONLN));
     const long megabytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20;
-    return {{"FULL_HOSTNAME", name},
+    return {{"ARCH", architecture()},
+            {"OPSYS", "LINUX"},
+            {"FULL_HOSTNAME", name},
             {"HOSTNAME", name.substr(0, name.find('.'))},
             {"DETECTED_CORES", cpus},
             {"DETECTED_CPUS", cpus},
@@ -85,6 +98,33 @@ class SystemHost final : public Host {
   std::uint64_t random() const override {
     thread_local std::mt19937_64 generator(std::random_device{}());
     return generator();
+  }
+
+  PathKind kind_of(const std::string& path) const override {
+    std::error_code code;
+    const fs::file_status status = fs::status(path, code);
+    if (!fs::exists(status)) return PathKind::absent;
+    return fs::is_directory(status) ? PathKind::folder : PathKind::file;
+  }
+
+  std::vector<std::string> match_paths(const std::string& pattern) const override {
+    glob_t found{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&found, globfree);
+    if (glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found) == GLOB_NOSPACE) {
+      throw unreadable(pattern, std::make_error_code(std::errc::not_enough_memory));
+    }
+    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+  }
+
+  std::map<std::string, std::string> whole_environment() const override {
+    std::map<std::string, std::string> variables;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string_view text = *entry;
+      const std::size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string_view::npos) continue;
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+    return variables;
   }
 };
 

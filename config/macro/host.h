@@ -9,6 +9,8 @@
 
 namespace parley::config {
 
+enum class PathKind { absent, file, folder };
+
 // All that the macro language can learn of the computer it is read on.
 class Host {
  public:
@@ -27,6 +29,13 @@ class Host {
 
   virtual std::int64_t now() const = 0;
   virtual std::uint64_t random() const = 0;
+
+  // Only submit files ask the rest, so a host for configuration need not answer.
+
+  virtual PathKind kind_of(const std::string& /*path*/) const { return PathKind::absent; }
+  // The paths that a shell pattern matches, in any order. A folder's ends in '/'.
+  virtual std::vector<std::string> match_paths(const std::string& /*pattern*/) const { return {}; }
+  virtual std::map<std::string, std::string> whole_environment() const { return {}; }
 };
 
 // This computer. It runs no command and asks no name server.

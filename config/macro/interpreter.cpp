@@ -79,7 +79,9 @@ void Interpreter::read_text(std::string_view text, const std::string& file) {
                                     kMostInputBytes / kMegabyte));
   }
   open_files_.push_back(file);
-  LineReader lines(text, file);
+  LineReader lines(text, file, [this](std::string_view line) {
+    return begins_statement(line) || (dialect_ != nullptr && dialect_->begins_own_statement(line));
+  });
   Conditionals conditionals(expander_, *warnings_);
   while (std::optional<Line> line = lines.next()) {
     // ":if" and "@use" once hid new statements from old releases.
@@ -98,6 +100,7 @@ void Interpreter::read_text(std::string_view text, const std::string& file) {
 }
 
 void Interpreter::follow(const Line& line, LineReader& lines) {
+  if (dialect_ != nullptr && dialect_->follow(line, lines)) return;
   if (is_section_title(line.text)) return;
   const std::optional<Statement> statement = parse_statement(line.text);
   if (!statement) {

@@ -11,13 +11,24 @@
 
 namespace parley::config {
 
+// A language that builds on configuration's, as that of submit files does.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  // Sees each line that takes effect, but for conditionals. False leaves it to the Interpreter.
+  virtual bool follow(const Line& line, LineReader& lines) = 0;
+  // Whether a line plainly begins a statement that configuration lacks.
+  virtual bool begins_own_statement(std::string_view line) const = 0;
+};
+
 // Follows the statements of files into a table. Its limits hold over all that it reads, and
 // faults throw Error.
 class Interpreter {
  public:
-  // All three must outlive the Interpreter.
-  Interpreter(MacroTable& macros, const Host& host, Warnings& warnings)
-      : macros_(&macros), warnings_(&warnings), expander_(macros, host) {}
+  // All must outlive the Interpreter.
+  Interpreter(MacroTable& macros, const Host& host, Warnings& warnings, Dialect* dialect = nullptr)
+      : macros_(&macros), warnings_(&warnings), dialect_(dialect), expander_(macros, host) {}
 
   // False if there is no such file. `asked` is the line that names it, if any.
   [[nodiscard]] bool read_file(const std::string& path, const Location& asked);
@@ -31,6 +42,7 @@ class Interpreter {
 
   MacroTable* macros_;
   Warnings* warnings_;
+  Dialect* dialect_;
   Expander expander_;
   std::vector<std::string> open_files_;
   std::size_t files_read_ = 0;

@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 
 #include "classad/support/text.h"
-#include "config/macro/statement.h"
 #include "config/macro/syntax.h"
 
 namespace parley::config {
 
-LineReader::LineReader(std::string_view text, std::string file)
+LineReader::LineReader(std::string_view text, std::string file, StatementTest is_statement)
     : rest_(text),
       file_(std::move(file)),
+      is_statement_(std::move(is_statement)),
       line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {
   if (text.find('\0') != std::string_view::npos) {
     throw Error({file_}, "holds zero bytes, so it is UTF-16 or not text; save it as UTF-8");
@@ -41,7 +41,7 @@ std::string_view LineReader::take() {
 std::string_view LineReader::take_continuation() {
   bool may_end = false;
   while (peek().starts_with('#')) may_end = !take().ends_with('\\');
-  return may_end && begins_statement(peek()) ? std::string_view() : take();
+  return may_end && is_statement_(peek()) ? std::string_view() : take();
 }
 
 std::optional<Line> LineReader::next() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,8 +19,11 @@ struct Line {
 // indentation, comments and blank lines dropped.
 class LineReader {
  public:
+  // Tells the start of a statement from the rest of a value.
+  using StatementTest = std::function<bool(std::string_view line)>;
+
   // `text` must outlive the reader. Throws Error if it is not text.
-  LineReader(std::string_view text, std::string file);
+  LineReader(std::string_view text, std::string file, StatementTest is_statement);
 
   std::optional<Line> next();
 
@@ -33,6 +37,7 @@ class LineReader {
 
   std::string_view rest_;
   std::string file_;
+  StatementTest is_statement_;
   char line_end_;
   std::size_t lines_taken_ = 0;
 };

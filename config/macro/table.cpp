@@ -105,6 +105,7 @@ std::string MacroTable::resolve_self_references(std::string_view name, std::stri
 }
 
 const Macro* MacroTable::find(std::string_view name) const {
+  if (const Macro* macro = overlay_ ? overlay_(name) : nullptr) return macro;
   const std::string key = to_lower(name);
   if (const Macro* macro = find_in(assigned_, prefix_ + key)) return macro;
   if (const Macro* macro = find_in(assigned_, key)) return macro;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "classad/support/error.h"
@@ -26,6 +28,10 @@ class MacroTable {
   // References to `name` in `text` take its earlier value at once. Throws Error past a limit.
   void assign(std::string_view name, std::string_view text, const Location& where);
 
+  // Is asked first at every find. What it returns, unless null, hides the table's own macro.
+  using Overlay = std::function<const Macro*(std::string_view name)>;
+  void set_overlay(Overlay overlay) { overlay_ = std::move(overlay); }
+
   // Null if neither assigned nor given a default. Valid until the next assignment.
   const Macro* find(std::string_view name) const;
   const Macro* find_default(std::string_view name) const;
@@ -40,6 +46,7 @@ class MacroTable {
                                       const Location& where);
 
   std::string prefix_;
+  Overlay overlay_;
   std::map<std::string, Macro> assigned_;
   std::map<std::string, Macro> defaults_;
   std::size_t bytes_copied_ = 0;

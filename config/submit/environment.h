@@ -13,4 +13,8 @@ using Variables = std::map<std::string, std::string>;  // values by name
 Variables parse_environment(std::string_view text);
 std::string format_environment(const Variables& variables);
 
+// Reads the value of the `environment` command: the above in double quotes, or else NAME=VALUE
+// entries between semicolons. Throws Error.
+Variables parse_environment_command(std::string_view value);
+
 }  // namespace parley::submit

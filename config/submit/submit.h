@@ -33,8 +33,9 @@ struct Context {
 };
 
 struct Submission {
-  // One cluster of at least one job, with ProcId counting from 0. All share one base, and each
-  // one's own() holds only what differs from it.
+  // One cluster, with ProcId counting from 0. All share one base, and each one's own() holds only
+  // what differs from it; an attribute of the base that a job lacks is `undefined` there. Empty,
+  // with a warning, if the queue statements yield nothing.
   std::vector<classad::Ad> jobs;
   Warnings warnings;
 };
