@@ -24,4 +24,6 @@ Abort Evaluator::aborted() const { return evaluation_->aborted(); }
 
 bool Evaluator::drew_random() const { return evaluation_->drew_random(); }
 
+bool Evaluator::take_clock_read() { return evaluation_->take_clock_read(); }
+
 }  // namespace parley::classad

@@ -38,6 +38,9 @@ class Evaluator {
   Abort aborted() const;
   bool drew_random() const;
 
+  // Whether any evaluation since the last call has read `now`.
+  bool take_clock_read();
+
  private:
   std::unique_ptr<Evaluation> evaluation_;
 };

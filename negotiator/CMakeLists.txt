@@ -1,4 +1,6 @@
 parley_library(negotiator
+  cycle.cpp
+  index.cpp
   negotiate.cpp
   plan.cpp
   record.cpp
@@ -6,7 +8,7 @@ parley_library(negotiator
   vectors.cpp
   pool/ad_cursor.cpp
   pool/families.cpp
-  pool/pool.cpp
+  pool/assemble.cpp
   pool/read_jobs.cpp
   pool/read_slots.cpp
   pool/resources.cpp
@@ -31,6 +33,7 @@ parley_library(negotiator
   search/eviction_rules.cpp
   search/explain.cpp
   search/free_room.cpp
+  search/holders.cpp
   search/job_queues.cpp
   search/lineup.cpp
   search/rank_orders.cpp

@@ -1,145 +1,15 @@
 #include "negotiator/negotiate.h"
 
-#include "negotiator/record.h"
-#include "negotiator/search/explain.h"
-#include "negotiator/search/job_queues.h"
-#include "negotiator/share/group_order.h"
-#include "negotiator/share/turns.h"
-#include "negotiator/unknown_attributes.h"
+#include "negotiator/cycle.h"
+#include "negotiator/pool/assemble.h"
 
 namespace parley::negotiator {
-namespace {
-
-// Hands out one match at a time, always to whoever is furthest below their share.
-class Dealer {
- public:
-  Dealer(Matching& matching, std::int64_t now, std::vector<accountant::Match>& matches)
-      : matching_(matching),
-        now_(now),
-        matches_(matches),
-        queues_(matching),
-        turns_(matching.shares),
-        slots_(now),
-        takers_(matching.pool.slots.size(), kNone) {
-    for (SubmitterId id = 0; id < matching.pool.submitters.size(); ++id) {
-      if (!matching.shapes.of(id).empty()) everyone_.push_back(id);
-    }
-  }
-
-  void keep_promises() {
-    const config::Policy& policy = matching_.policy;
-    if (!policy.group_sort.value) return deal(Pass::promises, everyone_, Turns::Order::by_group);
-
-    std::vector<std::vector<SubmitterId>> members(policy.groups.size());
-    for (const SubmitterId id : everyone_)
-      members[matching_.pool.submitters[id].group].push_back(id);
-    for (const config::GroupId group : sort_groups(policy, matching_.shares, now_)) {
-      deal(Pass::promises, members[group], Turns::Order::as_one_group);
-    }
-  }
-
-  void lend_surplus() { deal(Pass::surplus, everyone_, Turns::Order::by_group); }
-
-  void autoregroup() {
-    std::vector<SubmitterId> regrouped = everyone_;
-    std::erase_if(regrouped, [&](SubmitterId id) {
-      return deciding_pass(matching_, id) != Pass::autoregroup;
-    });
-    deal(Pass::autoregroup, regrouped, Turns::Order::as_one_group);
-  }
-
-  void preempt_by_priority() { deal(Pass::preemption, everyone_, Turns::Order::by_group); }
-
-  std::span<const SubmitterId> takers() const { return takers_; }
-  const JobQueues& queues() const { return queues_; }
-
- private:
-  void deal(Pass pass, std::span<const SubmitterId> submitters, Turns::Order order) {
-    matching_.ads.enter(pass);
-    turns_.begin(submitters, order);
-    while (const std::optional<SubmitterId> submitter = turns_.next()) {
-      if (const std::optional<Choice> choice = queues_.choose(*submitter, pass)) {
-        matches_.push_back(describe_match(matching_, *choice, slots_, now_));
-        make_match(*submitter, choice->offer);
-      } else {
-        turns_.remove(*submitter);
-      }
-    }
-  }
-
-  void make_match(SubmitterId taker, const Offer& offer) {
-    for (const Victim& victim : offer.victims) {
-      if (victim.slot != offer.slot) matching_.states.remove(victim.slot);
-      charge(victim.holder, -victim.weight);
-    }
-    if (matching_.pool.slots[offer.slot].carvable) {
-      matching_.states.resize(offer.slot, offer.price.rest);
-    } else {
-      matching_.states.remove(offer.slot);
-    }
-    charge(taker, offer.price.cost);
-    matching_.limits.take(offer.price.limits, view(offer.victims));
-
-    if (!offer.victims.empty()) return;
-    SubmitterId& earlier = takers_[offer.slot];
-    earlier = earlier == kNone || earlier == taker ? taker : kSeveralTakers;
-  }
-
-  void charge(SubmitterId submitter, double weight) {
-    matching_.shares.charge(submitter, weight);
-    turns_.update(submitter);
-  }
-
-  Matching& matching_;
-  std::int64_t now_;
-  std::vector<accountant::Match>& matches_;
-  JobQueues queues_;
-  Turns turns_;
-  AdCursor slots_;
-  std::vector<SubmitterId> everyone_;  // who has idle jobs
-  std::vector<SubmitterId> takers_;
-};
-
-Work measure_work(const Matching& matching, const Dealer& dealer, const Options& options) {
-  Work work{.slots = matching.pool.slots.size(),
-            .idle_jobs = matching.pool.jobs.size(),
-            .shapes = matching.shapes.size(),
-            .clauses = matching.clauses.size()};
-  dealer.queues().report(work);
-  matching.memo.report(work);
-  if (options.study_shapes) work.attributes = matching.shapes.study();
-  return work;
-}
-
-}  // namespace
 
 Plan negotiate(const Snapshot& snapshot, const config::Policy& policy,
                const accountant::Standings& standings, std::int64_t now, const Options& options) {
-  const auto done = [&](std::string_view phase) {
-    if (options.phase_done) options.phase_done(phase);
-  };
-  Plan plan{{.time = now}};
-  const Reading reading{policy, now, std::max(options.threads, 1U), plan.warnings};
-  const Pool pool = read_pool(snapshot, reading);
-  warn_of_unknown_attributes(policy, pool, plan.warnings);
-  Matching matching(pool, standings, reading, options.instructions);
-  Dealer dealer(matching, now, plan.cycle.matches);
-  done("index");
-
-  dealer.keep_promises();
-  done("promises");
-  dealer.lend_surplus();
-  done("surplus");
-  dealer.autoregroup();
-  done("autoregroup");
-  dealer.preempt_by_priority();
-  done("preemption");
-
-  plan.waiting = explain_waiting(matching, snapshot, dealer.takers());
-  describe_shares(matching, plan.cycle);
-  done("explain");
-  plan.work = measure_work(matching, dealer, options);
-  return plan;
+  Warnings warnings;
+  const Reading reading{policy, now, std::max(options.threads, 1U), warnings};
+  return run_cycle(read_pool(snapshot, reading), standings, reading, options);
 }
 
 }  // namespace parley::negotiator

@@ -18,6 +18,8 @@ struct Options {
   InstructionSet instructions = available_instruction_sets().back();
   bool study_shapes = false;                         // fill Work::attributes
   std::function<void(std::string_view)> phase_done;  // lets the caller time the phases
+  bool explain = true;                               // fill Plan::waiting
+  bool list_grants = false;                          // fill Plan::grants
 };
 
 // One cycle, by the rule in docs/sharing.md. Equal arguments give an equal plan, in any order of

@@ -31,6 +31,14 @@ struct Waiting {
   std::vector<std::size_t> jobs;  // places in Snapshot::jobs, in queue order
 };
 
+// What a match takes, for a caller who makes the claim.
+struct Grant {
+  // The piece of a partitionable slot, such as Cpus = 2; empty for a static slot.
+  std::vector<classad::Attribute> piece;
+  std::string concurrency_limits;
+  bool autoregroup = false;
+};
+
 // What the cycle cost. None of it affects a decision.
 struct Work {
   struct Attribute {
@@ -60,6 +68,7 @@ struct Plan {
   std::vector<Waiting> waiting;  // by submitter, then queue order
   Warnings warnings;
   Work work;
+  std::vector<Grant> grants;  // one for each match
 };
 
 }  // namespace parley::negotiator

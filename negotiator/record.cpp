@@ -24,7 +24,7 @@ accountant::Match describe_match(const Matching& matching, const Choice& choice,
                                  std::int64_t now) {
   const Pool& pool = matching.pool;
   const Offer& offer = choice.offer;
-  const JobId& job = pool.jobs[choice.job]->id;
+  const JobId& job = pool.jobs[choice.job].job->id;
   const Submitter& taker = pool.submitters[matching.shapes[choice.shape].submitter];
   accountant::Match match{job.text(),
                           std::string(job.schedd),
@@ -47,6 +47,15 @@ accountant::Match describe_match(const Matching& matching, const Choice& choice,
     name_running_job(slots, match.evictions.back());
   }
   return match;
+}
+
+Grant describe_grant(const Matching& matching, const Offer& offer, Pass pass) {
+  Grant grant{{}, matching.limits.text(offer.price.limits), pass == Pass::autoregroup};
+  if (!matching.pool.slots[offer.slot].carvable) return grant;
+  for (const Carver::Rule& rule : matching.pool.carver_of(offer.slot).rules) {
+    grant.piece.push_back({rule.name, amount_literal(offer.price.piece[rule.resource])});
+  }
+  return grant;
 }
 
 void describe_shares(const Matching& matching, accountant::Cycle& cycle) {

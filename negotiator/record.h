@@ -11,6 +11,8 @@ namespace parley::negotiator {
 accountant::Match describe_match(const Matching& matching, const Choice& choice, AdCursor& slots,
                                  std::int64_t now);
 
+Grant describe_grant(const Matching& matching, const Offer& offer, Pass pass);
+
 // Fills the cycle's groups, submitters and limits.
 void describe_shares(const Matching& matching, accountant::Cycle& cycle);
 

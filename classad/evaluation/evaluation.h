@@ -44,6 +44,7 @@ class Evaluation {
   Value run(const Expr& expr, const Scope& my, const Scope* target, std::uint64_t seed);
   Abort aborted() const { return aborted_; }
   bool drew_random() const { return drew_random_; }
+  bool take_clock_read() { return std::exchange(read_clock_, false); }
 
   Value evaluate(const Expr& expr, const Frame& frame) {
     if (const Value* literal = expr.literal()) return *literal;
@@ -99,7 +100,11 @@ class Evaluation {
     return value;
   }
 
-  std::int64_t now() const { return now_.literal()->as_integer(); }
+  const Expr& clock() const {
+    read_clock_ = true;
+    return now_;
+  }
+  std::int64_t now() const { return clock().literal()->as_integer(); }
   std::uint64_t draw_random();
   Patterns& patterns() { return patterns_; }
 
@@ -162,6 +167,7 @@ class Evaluation {
   Abort aborted_ = Abort::none;
   std::uint64_t random_state_ = 0;
   bool drew_random_ = false;
+  mutable bool read_clock_ = false;
   std::vector<Active> active_;
   std::deque<Expr> kept_exprs_;
   std::deque<Frame> kept_frames_;

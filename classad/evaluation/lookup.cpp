@@ -20,7 +20,7 @@ Binding Evaluation::look_up(Name name, const Frame& frame) const {
 Binding Evaluation::look_up_keyword(Keyword keyword, const Frame& frame) const {
   switch (keyword) {
     case Keyword::current_time:
-      return {&now_, &frame};
+      return {&clock(), &frame};
     case Keyword::parent:
       return {nullptr, frame.parent};
     case Keyword::root:

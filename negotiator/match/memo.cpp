@@ -160,7 +160,7 @@ void Memo::prepare(Formula& formula, ShapeId shape, std::span<const StateId> sta
 
 void Memo::warn_of_abort(Formula& formula, classad::Abort abort, ShapeId shape, StateId state) {
   if (formula.sight != Sight::both || std::exchange(formula.reported, true)) return;
-  const Job& job = *pool_.jobs[shapes_[shape].sample];
+  const Job& job = *pool_.jobs[shapes_[shape].sample].job;
   const Machine& machine = *pool_.slots[ads_.origin(Side::machine, state)].machine;
   constexpr std::size_t kShown = 60;
   reading_.warnings.push_back(

@@ -46,9 +46,12 @@ ClassId Partition::class_of_value(std::uint32_t subject) {
   const std::optional<classad::Expr> added = ads_.added(side_, subject, *name_);
   const classad::Expr* value = added ? &*added : ads_.advertised(side_, subject).find(*name_);
   if (value == nullptr) return class_of_parts(0, 0);
+  // Neighbours mostly agree.
+  if (last_value_class_ != 0 && *value == last_value_) return last_value_class_;
   ClassId& known = by_value_[*value];
   if (known == 0) known = ++root_.last_class_;
-  return known;
+  last_value_ = *value;
+  return last_value_class_ = known;
 }
 
 ClassId Partition::class_of_parts(std::uint32_t first, std::uint32_t second) {

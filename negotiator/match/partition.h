@@ -56,6 +56,8 @@ class Partition {
 
   std::vector<ClassId> classes_;
   boost::unordered_flat_map<classad::Expr, ClassId> by_value_;
+  classad::Expr last_value_;
+  ClassId last_value_class_ = 0;
   boost::unordered_flat_map<std::uint64_t, ClassId> by_parts_;
   std::map<std::uint32_t, std::unique_ptr<Partition>> finer_;  // by Name::key
   ClassId last_class_ = 0;                                     // in the root

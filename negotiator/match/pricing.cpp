@@ -91,7 +91,8 @@ std::optional<Price> Pricing::price(ShapeId shape, StateId state) {
     const Family& family = pool_.family_of(id);
     const Carver& carver = pool_.carvers[family.carver];
     const Amounts& room = states_.amounts(state);
-    Amounts piece(room.size());
+    Amounts& piece = price.piece;
+    piece.resize(room.size());
     for (std::size_t i = 0; i < carver.rules.size(); ++i) {
       const Carver::Rule& rule = carver.rules[i];
       const double plain =

@@ -13,7 +13,8 @@ namespace parley::negotiator {
 struct Price {
   double cost = 0;
   Limits::ListId limits = Limits::kNoLimits;
-  Amounts rest;  // what a partitionable slot would have left
+  Amounts piece;  // These two are for a partitionable slot.
+  Amounts rest;
 };
 
 // The least that a shape takes on any slot, for ruling slots out in bulk.

@@ -51,9 +51,20 @@ bool Shapes::split(ShapeId id, std::size_t first_name) {
   Shape& shape = shapes_[id];
   const auto names = std::span(names_read_).subspan(first_name);
   const bool each_alone = std::ranges::find(names, attr().whole_ad) != names.end();
+  // A quick test, which may miss an agreement but never claims a false one.
+  std::optional<std::uint64_t> harmless_kin;  // whose own attributes are none of `names`
   const auto like = [&](JobIndex a, JobIndex b) {
-    return a == b ||
-           (!each_alone && plainly_agree(pool_.jobs[a]->ad, pool_.jobs[b]->ad, first_name));
+    if (a == b) return true;
+    const QueuedJob& first = pool_.jobs[a];
+    const QueuedJob& second = pool_.jobs[b];
+    if (each_alone || first.kin != second.kin) return false;
+    if (harmless_kin == first.kin) return true;
+    const auto own = first.job->ad.own();
+    const auto matters = [&](const auto& attribute) { return is_new(attribute.name, first_name); };
+    if (std::ranges::none_of(own, matters)) harmless_kin = first.kin;
+    return std::ranges::equal(own, second.job->ad.own(), [&](const auto& x, const auto& y) {
+      return !matters(x) || x.expr == y.expr;
+    });
   };
   if (std::ranges::all_of(shape.waiting(), [&](JobIndex job) { return like(shape.sample, job); })) {
     return false;
@@ -90,36 +101,20 @@ bool Shapes::split(ShapeId id, std::size_t first_name) {
   return parts.size() > 1;
 }
 
-// A quick test for ads on one base. It may miss an agreement, but never claims a false one.
-bool Shapes::plainly_agree(const classad::Ad& a, const classad::Ad& b,
-                           std::size_t first_name) const {
-  if (a.base() != b.base()) return false;
-  const auto matters = [&](const classad::Attribute& attribute) {
-    const std::uint32_t key = attribute.name.key();
-    return key < place_read_.size() && place_read_[key] > first_name;
-  };
-  auto in_a = a.own().begin();
-  auto in_b = b.own().begin();
-  while (true) {
-    in_a = std::find_if(in_a, a.own().end(), matters);
-    in_b = std::find_if(in_b, b.own().end(), matters);
-    if (in_a == a.own().end() || in_b == b.own().end()) {
-      return in_a == a.own().end() && in_b == b.own().end();
-    }
-    if (in_a->name != in_b->name || (in_a++)->expr != (in_b++)->expr) return false;
-  }
+bool Shapes::is_new(Name name, std::size_t first_name) const {
+  return name.key() < place_read_.size() && place_read_[name.key()] > first_name;
 }
 
 std::size_t Shapes::hash_of(JobIndex job, Name name) const {
   if (name == attr().whole_ad) return job;
-  const classad::Expr* expr = pool_.jobs[job]->ad.find(name);
+  const classad::Expr* expr = pool_.jobs[job].job->ad.find(name);
   return expr != nullptr ? hash_value(*expr) : 0;
 }
 
 bool Shapes::agree(JobIndex a, JobIndex b, Name name) const {
   if (name == attr().whole_ad) return a == b;
-  const classad::Expr* in_a = pool_.jobs[a]->ad.find(name);
-  const classad::Expr* in_b = pool_.jobs[b]->ad.find(name);
+  const classad::Expr* in_a = pool_.jobs[a].job->ad.find(name);
+  const classad::Expr* in_b = pool_.jobs[b].job->ad.find(name);
   return in_a == in_b || (in_a != nullptr && in_b != nullptr && *in_a == *in_b);
 }
 

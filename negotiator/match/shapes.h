@@ -30,7 +30,7 @@ class Shapes {
 
   Shape& operator[](ShapeId id) { return shapes_[id]; }
   const Shape& operator[](ShapeId id) const { return shapes_[id]; }
-  const classad::Ad& ad(ShapeId id) const { return pool_.jobs[shapes_[id].sample]->ad; }
+  const classad::Ad& ad(ShapeId id) const { return pool_.jobs[shapes_[id].sample].job->ad; }
   std::span<const ShapeId> of(SubmitterId submitter) const { return queues_[submitter].shapes; }
   std::size_t size() const { return shapes_.size(); }
 
@@ -51,7 +51,7 @@ class Shapes {
   };
 
   bool split(ShapeId id, std::size_t first_name);
-  bool plainly_agree(const classad::Ad& a, const classad::Ad& b, std::size_t first_name) const;
+  bool is_new(classad::Name name, std::size_t first_name) const;
   std::size_t hash_of(JobIndex job, classad::Name name) const;
   bool agree(JobIndex a, JobIndex b, classad::Name name) const;
 

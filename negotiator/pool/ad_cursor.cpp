@@ -1,7 +1,5 @@
 #include "negotiator/pool/ad_cursor.h"
 
-#include <cmath>
-
 #include <boost/container_hash/hash.hpp>
 
 namespace parley::negotiator {
@@ -32,7 +30,7 @@ class FormulasOnly final : public classad::Scope {
 
 }  // namespace
 
-AdCursor::Cell& AdCursor::cell_for(Name name) {
+inline AdCursor::Cell& AdCursor::cell_for(Name name) {
   if (name.key() >= cells_.size()) cells_.resize(name.key() + 1);
   Cell& cell = cells_[name.key()];
   if (cell.base == nullptr && cell.own == nullptr) names_seen_.push_back(name);
@@ -55,27 +53,18 @@ void AdCursor::lay_out_base(const classad::Ad* base) {
 void AdCursor::move_to(const classad::Ad& ad) {
   same_base_ = ad_ != nullptr && ad.base() == base_;
   if (!same_base_) lay_out_base(ad.base());
+  akin_ = same_base_ && ad.own().size() == ad_->own().size();
   ad_ = &ad;
   ++own_stamp_;
   formulas_ = base_formulas_;
   for (const classad::Attribute& attribute : ad.own()) {
     Cell& cell = cell_for(attribute.name);
+    akin_ = akin_ && cell.own_stamp + 1 == own_stamp_;
     cell.own = &attribute.expr;
     cell.own_stamp = own_stamp_;
     const bool hides_formula = cell.base_stamp == base_stamp_ && cell.base->literal() == nullptr;
     if (hides_formula || attribute.expr.literal() == nullptr) mix_in(formulas_, attribute);
   }
-}
-
-classad::Value AdCursor::value(Name name) {
-  const classad::Expr* expr = find(name);
-  if (expr == nullptr) return {};
-  return expr->literal() != nullptr ? *expr->literal() : evaluator_.attribute(name, *this);
-}
-
-std::optional<double> AdCursor::number(Name name) {
-  const std::optional<double> found = value(name).number();
-  return found && std::isfinite(*found) ? found : std::nullopt;
 }
 
 bool AdCursor::satisfies(const std::optional<classad::Expr>& constraint) {

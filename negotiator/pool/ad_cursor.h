@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -28,13 +29,24 @@ class AdCursor final : public classad::Scope {
   std::vector<classad::Attribute> attributes() const override { return ad_->attributes(); }
 
   // These evaluate with no target.
-  classad::Value value(classad::Name name);
-  std::optional<double> number(classad::Name name);  // only a finite one
+  classad::Value value(classad::Name name) {
+    const classad::Expr* expr = find(name);
+    if (expr == nullptr) return {};
+    return expr->literal() != nullptr ? *expr->literal() : evaluator_.attribute(name, *this);
+  }
+  // Only a finite one.
+  std::optional<double> number(classad::Name name) {
+    const std::optional<double> found = value(name).number();
+    return found && std::isfinite(*found) ? found : std::nullopt;
+  }
   bool satisfies(const std::optional<classad::Expr>& constraint);
   classad::Evaluator& evaluator() { return evaluator_; }
 
   // True only if the attribute is sure to have the value that it had in the ad before.
   bool unchanged(classad::Name name) const;
+
+  // Whether this ad has the base of the one before, and the same names among its own attributes.
+  bool is_akin_to_previous() const { return akin_; }
 
   // An attribute whose value depends on itself.
   std::optional<classad::Name> circular_attribute();
@@ -58,6 +70,7 @@ class AdCursor final : public classad::Scope {
   const classad::Ad* ad_ = nullptr;
   const classad::Ad* base_ = nullptr;
   bool same_base_ = false;
+  bool akin_ = false;
   std::vector<Cell> cells_;  // by Name::key
   std::uint32_t base_stamp_ = 1;
   std::uint32_t own_stamp_ = 1;

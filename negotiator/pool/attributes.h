@@ -16,6 +16,7 @@ struct Attributes {
   Name disk{"Disk"};
   Name dynamic_slot{"DynamicSlot"};
   Name global_job_id{"GlobalJobId"};
+  Name gpus{"GPUs"};
   Name job_id{"JobId"};
   Name job_prio{"JobPrio"};
   Name job_start{"JobStart"};

@@ -90,29 +90,31 @@ class CarverTable {
 };
 
 // Every family has all its dynamic slots at this point, whatever their state.
-void find_children(Pool& pool, std::span<const SlotFacts> facts) {
+void find_children(Pool& pool, std::span<const SlotFacts* const> facts) {
   // Several startds, such as glideins, may share a Machine and a SlotID. Each then has its own name
   // in front of the host's: slot1@glidein_7@host.
   const auto key_of = [&](SlotId slot) {
-    const std::string_view startd = startd_of(facts[slot].machine->name);
+    const std::string_view startd = SlotKey(facts[slot]->machine->name).startd;
     const std::size_t at = startd.rfind('@');
-    return std::tuple(text_of(facts[slot].host), facts[slot].slot_number,
+    return std::tuple(text_of(facts[slot]->host), facts[slot]->slot_number,
                       startd.substr(0, at == std::string_view::npos ? 0 : at));
   };
   boost::unordered_flat_map<std::tuple<std::string_view, double, std::string_view>, Family*>
       parents;
   for (Family& family : pool.families) parents.emplace(key_of(family.parent), &family);
 
+  auto parent = parents.end();
   for (SlotId slot = 0; slot < facts.size(); ++slot) {
-    if (facts[slot].kind != SlotKind::dynamic || text_of(facts[slot].host).empty()) continue;
-    const auto parent = parents.find(key_of(slot));
+    if (facts[slot]->kind != SlotKind::dynamic || text_of(facts[slot]->host).empty()) continue;
+    const auto key = key_of(slot);
+    if (parent == parents.end() || parent->first != key) parent = parents.find(key);
     if (parent != parents.end()) parent->second->children.push_back(slot);
   }
 }
 
 class FamilyWeigher {
  public:
-  FamilyWeigher(Pool& pool, std::span<const SlotFacts> facts, const Reading& reading)
+  FamilyWeigher(Pool& pool, std::span<const SlotFacts* const> facts, const Reading& reading)
       : pool_(pool), facts_(facts), policy_(reading.policy), ad_(reading.now) {}
 
   // Returns what the family adds to the pool's size.
@@ -123,8 +125,8 @@ class FamilyWeigher {
     const auto add_member = [&](SlotId slot) {
       const Amounts& amounts = read_amounts(slot, family);
       add_to(family.whole, amounts);
-      if (facts_[slot].in_pool_size) add_to(counted, amounts);
-      any_counted = any_counted || facts_[slot].in_pool_size;
+      if (facts_[slot]->in_pool_size) add_to(counted, amounts);
+      any_counted = any_counted || facts_[slot]->in_pool_size;
     };
     add_member(family.parent);
     std::ranges::for_each(family.children, add_member);
@@ -137,10 +139,13 @@ class FamilyWeigher {
  private:
   const Amounts& read_amounts(SlotId id, const Family& family) {
     Slot& slot = pool_.slots[id];
-    ad_.move_to(slot.machine->ad);
+
     slot.amounts.assign(pool_.resources.size(), 0);
     for (const Carver::Rule& rule : pool_.carvers[family.carver].rules) {
-      slot.amounts[rule.resource] = std::max(0.0, ad_.number(rule.name).value_or(0));
+      const std::size_t usual = std::ranges::find(usual_, rule.name) - usual_.begin();
+      if (usual == usual_.size()) ad_.move_to(slot.machine->ad);
+      slot.amounts[rule.resource] =
+          usual < usual_.size() ? facts_[id]->usual_amounts[usual] : amount_of(ad_, rule.name);
     }
     return slot.amounts;
   }
@@ -164,9 +169,10 @@ class FamilyWeigher {
   }
 
   Pool& pool_;
-  std::span<const SlotFacts> facts_;
+  std::span<const SlotFacts* const> facts_;
   const config::Policy& policy_;
   AdCursor ad_;
+  std::array<Name, 4> usual_ = usual_resources();
 };
 
 // Only a free parent is carved, and only slots in use return to it. The others count as static.
@@ -184,11 +190,11 @@ void link_members(Pool& pool, std::uint32_t id) {
 
 }  // namespace
 
-void join_families(Pool& pool, std::span<const SlotFacts> facts, const Reading& reading) {
+void join_families(Pool& pool, std::span<const SlotFacts* const> facts, const Reading& reading) {
   CarverTable carvers(pool, reading);
   for (SlotId slot = 0; slot < facts.size(); ++slot) {
-    if (facts[slot].kind != SlotKind::partitionable) continue;
-    pool.families.push_back({slot, carvers.carver_for(*facts[slot].machine)});
+    if (facts[slot]->kind != SlotKind::partitionable) continue;
+    pool.families.push_back({slot, carvers.carver_for(*facts[slot]->machine)});
   }
   find_children(pool, facts);
 
@@ -202,7 +208,7 @@ void join_families(Pool& pool, std::span<const SlotFacts> facts, const Reading& 
     link_members(pool, id);
   }
   for (SlotId slot = 0; slot < facts.size(); ++slot) {
-    if (!weighed[slot] && facts[slot].in_pool_size) pool.size += facts[slot].weight;
+    if (!weighed[slot] && facts[slot]->in_pool_size) pool.size += facts[slot]->weight;
   }
 }
 

@@ -9,6 +9,6 @@ namespace parley::negotiator {
 
 // Joins each partitionable slot to its dynamic slots, and sums the pool's size. `facts` and
 // `pool.slots` are in the same order.
-void join_families(Pool& pool, std::span<const SlotFacts> facts, const Reading& reading);
+void join_families(Pool& pool, std::span<const SlotFacts* const> facts, const Reading& reading);
 
 }  // namespace parley::negotiator

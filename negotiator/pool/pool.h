@@ -48,6 +48,30 @@ struct Submitter {
   JobIndex end_job = 0;
 };
 
+struct QueuedJob {
+  const Job* job = nullptr;
+  std::size_t place = 0;  // the caller's number for it
+  // Jobs of one kin have the same base and the same names among their own attributes.
+  std::uint64_t kin = 0;
+};
+
+// Names in the order that they were first added.
+class NameSet {
+ public:
+  void add(std::span<const classad::Name> names) {
+    for (const classad::Name name : names) {
+      if (name.key() >= present_.size()) present_.resize(name.key() + 1);
+      if (!present_[name.key()]) list_.push_back(name);
+      present_[name.key()] = true;
+    }
+  }
+  const std::vector<classad::Name>& list() const { return list_; }
+
+ private:
+  std::vector<classad::Name> list_;
+  std::vector<bool> present_;
+};
+
 struct Pool {
   std::vector<Slot> slots;  // by host, then name
   std::vector<Family> families;
@@ -56,9 +80,9 @@ struct Pool {
   double size = 0;
 
   std::vector<Submitter> submitters;  // all with idle jobs or claims, by name
-  std::vector<const Job*> jobs;       // the idle ones, by submitter and then in queue order
+  std::vector<QueuedJob> jobs;        // the idle ones, by submitter and then in queue order
 
-  // Every name that some ad of that kind defines.
+  // At least every name that some ad of that kind defines.
   std::vector<classad::Name> machine_names;
   std::vector<classad::Name> job_names;
 
@@ -73,7 +97,5 @@ struct Reading {
   unsigned threads = 1;
   Warnings& warnings;
 };
-
-Pool read_pool(const Snapshot& snapshot, const Reading& reading);
 
 }  // namespace parley::negotiator

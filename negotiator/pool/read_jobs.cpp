@@ -58,35 +58,50 @@ class JobReader {
   explicit JobReader(const Reading& reading)
       : policy_(reading.policy), ad_(reading.now), slot_(ad_), weigher_(reading.now) {}
 
-  void read(const Job& job) {
+  // `serial` is a number that no other job has had.
+  void read(QueuedJob queued, std::uint64_t serial) {
+    const Job& job = *queued.job;
     ad_.move_to(job.ad);
-    const bool follows_idle_job = std::exchange(last_was_idle_, false);
-    if (!is_idle(job) || !ad_.satisfies(policy_.job_constraint.value)) return;
+    if (!ad_.is_akin_to_previous()) kin_ = serial;
+    queued.kin = kin_;
 
-    const bool same_submitter = follows_idle_job && ad_.unchanged(attr().accounting_group) &&
-                                ad_.unchanged(attr().owner) && ad_.unchanged(attr().user);
-    if (!same_submitter) queue_ = queue_of_submitter();
-    if (queue_ == nullptr) return warn(job, "it has no Owner or User, so it is left out");
-    if (!follows_idle_job || !slot_.unchanged()) {
-      demand_ = weigh(policy_, weigher_, slot_).value_or(kOddWeight);
+    const bool idle =
+        is_idle(job) && ad_.satisfies(policy_.job_constraint.value) && enqueue(queued);
+    const bool timed = ad_.evaluator().take_clock_read();
+    if (weigher_.take_clock_read() || timed) {
+      timed_.push_back(queued.place);
+      findings_stand_ = false;
+    } else {
+      findings_stand_ = idle;
     }
-    warn_if_odd(job);
-    queue_->push_back({&job, ad_.number(attr().job_prio).value_or(0),
-                       ad_.number(attr().q_date).value_or(0), demand_});
-    last_was_idle_ = true;
+    if (idle) warn_if_odd(job);
+    ad_.evaluator().take_clock_read();  // That check only warns.
   }
 
-  void hand_over(IdleJobs& queues, Warnings& warnings, std::vector<Name>& names) {
-    queues.merge(queues_);
-    for (const auto& [submitter, jobs] : queues_) {
-      std::vector<IdleJob>& queue = queues[submitter];
-      queue.insert(queue.end(), jobs.begin(), jobs.end());
-    }
-    warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
-    names.insert(names.end(), ad_.names_seen().begin(), ad_.names_seen().end());
-  }
+  IdleJobs::Queues& queues() { return queues_; }
+  const Warnings& warnings() const { return warnings_; }
+  const std::vector<std::size_t>& timed() const { return timed_; }
+  const std::vector<Name>& names() const { return ad_.names_seen(); }
 
  private:
+  bool enqueue(const QueuedJob& queued) {
+    const Attributes& names = attr();
+    if (!findings_stand_ || !ad_.unchanged(names.accounting_group) || !ad_.unchanged(names.owner) ||
+        !ad_.unchanged(names.user)) {
+      queue_ = queue_of_submitter();
+    }
+    if (queue_ == nullptr) {
+      warn(*queued.job, "it has no Owner or User, so it is left out");
+      return false;
+    }
+    if (!findings_stand_ || !slot_.unchanged()) {
+      demand_ = weigh(policy_, weigher_, slot_).value_or(kOddWeight);
+    }
+    queue_->push_back({queued, ad_.number(names.job_prio).value_or(0),
+                       ad_.number(names.q_date).value_or(0), demand_});
+    return true;
+  }
+
   bool is_idle(const Job& job) {
     const classad::Value status = ad_.value(attr().job_status);
     if (status.is_undefined()) return true;
@@ -131,10 +146,13 @@ class JobReader {
   AdCursor ad_;
   RequestedSlot slot_;
   classad::Evaluator weigher_;  // The cursor's own evaluator is at work inside this one's calls.
-  IdleJobs queues_;
+  IdleJobs::Queues queues_;
   Warnings warnings_;
+  std::vector<std::size_t> timed_;
 
-  bool last_was_idle_ = false;
+  // Of the job before.
+  bool findings_stand_ = false;
+  std::uint64_t kin_ = 0;
   std::vector<IdleJob>* queue_ = nullptr;
   double demand_ = 0;
 };
@@ -142,7 +160,15 @@ class JobReader {
 bool queues_before(const IdleJob& a, const IdleJob& b) {
   if (a.priority != b.priority) return a.priority > b.priority;
   if (a.queued_at != b.queued_at) return a.queued_at < b.queued_at;
-  return a.job->id < b.job->id;
+  return a.queued.job->id < b.queued.job->id;
+}
+
+// Both are in queue order.
+void merge_into(std::vector<IdleJob>& queue, std::vector<IdleJob>& more) {
+  if (queue.empty()) return queue.swap(more);
+  const auto seam = queue.insert(queue.end(), more.begin(), more.end());
+  const auto first = std::upper_bound(queue.begin(), seam, more.front(), queues_before);
+  std::inplace_merge(first, seam, queue.end(), queues_before);
 }
 
 }  // namespace
@@ -152,25 +178,39 @@ std::string with_domain(std::string_view name, std::string_view domain) {
   return fmt::format("{}@{}", name, domain);
 }
 
-IdleJobs read_jobs(std::span<const Job> jobs, const Reading& reading, std::vector<Name>& names) {
+std::vector<std::size_t> IdleJobs::read(std::size_t count,
+                                        const std::function<QueuedJob(std::size_t)>& job_at,
+                                        const Reading& reading) {
   std::vector<std::optional<JobReader>> readers(reading.threads);
-  for_each_range(jobs.size(), reading.threads, kJobsPerThread,
+  for_each_range(count, reading.threads, kJobsPerThread,
                  [&](unsigned worker, std::size_t begin, std::size_t end) {
                    JobReader& reader = readers[worker].emplace(reading);
-                   for (const Job& job : jobs.subspan(begin, end - begin)) reader.read(job);
+                   for (std::size_t n = begin; n < end; ++n) reader.read(job_at(n), jobs_read_ + n);
+                   for (auto& [submitter, queue] : reader.queues()) {
+                     if (!std::ranges::is_sorted(queue, queues_before)) {
+                       std::ranges::stable_sort(queue, queues_before);
+                     }
+                   }
                  });
-  IdleJobs queues;
-  for (auto& reader : readers) {
-    if (reader) reader->hand_over(queues, reading.warnings, names);
-  }
+  jobs_read_ += count;
 
-  std::vector<std::vector<IdleJob>*> unsorted;
-  for (auto& entry : queues) unsorted.push_back(&entry.second);
-  const unsigned sorters = jobs.size() > kJobsPerThread ? reading.threads : 1;
-  for_each_range(unsorted.size(), sorters, 1, [&](unsigned, std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) std::ranges::stable_sort(*unsorted[i], queues_before);
-  });
-  return queues;
+  std::vector<std::size_t> timed;
+  for (std::optional<JobReader>& reader : readers) {
+    if (!reader) continue;
+    for (auto& [submitter, queue] : reader->queues()) merge_into(queues_[submitter], queue);
+    reading.warnings.insert(reading.warnings.end(), reader->warnings().begin(),
+                            reader->warnings().end());
+    timed.insert(timed.end(), reader->timed().begin(), reader->timed().end());
+    names_.add(reader->names());
+  }
+  return timed;
+}
+
+void IdleJobs::forget(const std::vector<bool>& places) {
+  for (auto& [submitter, queue] : queues_) {
+    std::erase_if(queue, [&](const IdleJob& idle) { return places[idle.queued.place]; });
+  }
+  std::erase_if(queues_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace parley::negotiator

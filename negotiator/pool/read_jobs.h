@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -10,17 +10,34 @@
 namespace parley::negotiator {
 
 struct IdleJob {
-  const Job* job = nullptr;
+  QueuedJob queued;
   double priority = 0;
   double queued_at = 0;
   double demand = 0;
 };
 
-using IdleJobs = std::map<std::string, std::vector<IdleJob>, std::less<>>;
+// What has been read of a pool's jobs. Each job has a place, which is the caller's number for it.
+class IdleJobs {
+ public:
+  using Queues = std::map<std::string, std::vector<IdleJob>, std::less<>>;
 
-// Each submitter's idle jobs, in queue order. Adds the names that the jobs define.
-IdleJobs read_jobs(std::span<const Job> jobs, const Reading& reading,
-                   std::vector<classad::Name>& names);
+  // Reads `count` more jobs; `job_at` gives the nth and its place, and is called on any thread.
+  // Returns the places of those whose reading depended on the time.
+  std::vector<std::size_t> read(std::size_t count,
+                                const std::function<QueuedJob(std::size_t)>& job_at,
+                                const Reading& reading);
+  // Takes out the jobs whose places are marked, without touching them.
+  void forget(const std::vector<bool>& places);
+
+  // Each submitter's jobs, in queue order.
+  const Queues& queues() const { return queues_; }
+  const NameSet& names() const { return names_; }
+
+ private:
+  Queues queues_;
+  NameSet names_;
+  std::uint64_t jobs_read_ = 0;
+};
 
 // "ana" becomes "ana@domain". A name that has a domain keeps it.
 std::string with_domain(std::string_view name, std::string_view domain);

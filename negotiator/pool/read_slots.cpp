@@ -29,11 +29,13 @@ SlotKind kind_of(AdCursor& ad) {
   return is(attr().dynamic_slot, "Dynamic") ? SlotKind::dynamic : SlotKind::fixed;
 }
 
-bool may_evict(AdCursor& ad, const Reading& reading) {
+bool may_evict(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   if (!reading.policy.consider_preemption.value) return false;
   if (reading.policy.consider_early_preemption.value) return true;
   if (const auto remaining = ad.number(attr().retirement_time_remaining)) return *remaining <= 0;
-  return ad.number(attr().max_job_retirement_time).value_or(0) <= run_seconds(ad, reading.now);
+  const double retirement = ad.number(attr().max_job_retirement_time).value_or(0);
+  facts.depends_on_time = retirement > 0;
+  return retirement <= run_seconds(ad, reading.now);
 }
 
 // Retirement time means that a job is still there. Like HTCondor, believe that over the State.
@@ -63,7 +65,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   facts.holder = first_text(ad, names.accounting_group, names.remote_user);
   facts.concurrency_limits = ad.value(names.concurrency_limits);
   const bool evictable = claimed && facts.kind != SlotKind::partitionable &&
-                         !text_of(facts.holder).empty() && may_evict(ad, reading);
+                         !text_of(facts.holder).empty() && may_evict(ad, reading, facts);
   facts.availability = evictable ? Availability::evictable : Availability::unavailable;
 }
 
@@ -73,12 +75,13 @@ SlotFacts read_slot(const Machine& machine, AdCursor& ad, const Reading& reading
   facts.in_pool = ad.satisfies(reading.policy.slot_constraint.value);
   if (!facts.in_pool) return facts;
   facts.in_pool_size = ad.satisfies(reading.policy.pool_size_constraint.value);
-  facts.circular = ad.circular_attribute();
   facts.has_requirements = ad.find(attr().requirements) != nullptr;
   facts.kind = kind_of(ad);
   if (facts.kind != SlotKind::fixed) {
     facts.host = ad.value(attr().machine);
     facts.slot_number = ad.number(attr().slot_id).value_or(0);
+    std::ranges::transform(usual_resources(), facts.usual_amounts.begin(),
+                           [&](classad::Name resource) { return amount_of(ad, resource); });
   }
   const std::optional<double> weight = weigh(reading.policy, ad.evaluator(), ad);
   facts.weight = weight.value_or(kOddWeight);
@@ -99,28 +102,6 @@ void warn_if_odd(const SlotFacts& facts, Warnings& warnings) {
   if (facts.odd_weight) warn("its SlotWeight is negative or no number, so it weighs 1");
 }
 
-// Slots of one host stand together: they share most of their ads, and most of their answers.
-std::vector<SlotFacts> in_stable_order(std::vector<SlotFacts>& slots) {
-  struct Key {
-    std::string_view startd;
-    SlotFacts* facts;
-  };
-  std::vector<Key> keys;
-  keys.reserve(slots.size());
-  for (SlotFacts& facts : slots) {
-    if (facts.in_pool) keys.push_back({startd_of(facts.machine->name), &facts});
-  }
-  // A merge sort gains most from dumps that are nearly in order.
-  std::ranges::stable_sort(keys, [](const Key& a, const Key& b) {
-    const int order = a.startd.compare(b.startd);
-    return order != 0 ? order < 0 : a.facts->machine->name < b.facts->machine->name;
-  });
-  std::vector<SlotFacts> sorted;
-  sorted.reserve(keys.size());
-  for (const Key& key : keys) sorted.push_back(std::move(*key.facts));
-  return sorted;
-}
-
 }  // namespace
 
 double run_seconds(AdCursor& slot, std::int64_t now) {
@@ -129,23 +110,29 @@ double run_seconds(AdCursor& slot, std::int64_t now) {
   return start ? std::max(0.0, static_cast<double>(now) - *start) : 0;
 }
 
-std::vector<SlotFacts> read_slots(std::span<const Machine> machines, const Reading& reading,
-                                  std::vector<classad::Name>& names) {
-  std::vector<SlotFacts> slots(machines.size());
+std::array<classad::Name, 4> usual_resources() {
+  return {attr().cpus, attr().memory, attr().disk, attr().gpus};
+}
+
+double amount_of(AdCursor& slot, classad::Name resource) {
+  return std::max(0.0, slot.number(resource).value_or(0));
+}
+
+void read_slots(std::span<SlotFacts* const> slots, const Reading& reading, NameSet& names) {
   std::vector<std::vector<classad::Name>> names_seen(reading.threads);
-  for_each_range(machines.size(), reading.threads, kSlotsPerThread,
+  for_each_range(slots.size(), reading.threads, kSlotsPerThread,
                  [&](unsigned worker, std::size_t begin, std::size_t end) {
                    AdCursor ad(reading.now);
-                   for (std::size_t i = begin; i < end; ++i) {
-                     slots[i] = read_slot(machines[i], ad, reading);
+                   for (SlotFacts* facts : slots.subspan(begin, end - begin)) {
+                     *facts = read_slot(*facts->machine, ad, reading);
+                     facts->depends_on_time |= ad.evaluator().take_clock_read();
+                     if (facts->in_pool) facts->circular = ad.circular_attribute();
+                     ad.evaluator().take_clock_read();  // That check only warns.
                    }
                    names_seen[worker] = ad.names_seen();
                  });
-  for (const auto& seen : names_seen) names.insert(names.end(), seen.begin(), seen.end());
-
-  slots = in_stable_order(slots);
-  for (const SlotFacts& facts : slots) warn_if_odd(facts, reading.warnings);
-  return slots;
+  for (const auto& seen : names_seen) names.add(seen);
+  for (const SlotFacts* facts : slots) warn_if_odd(*facts, reading.warnings);
 }
 
 }  // namespace parley::negotiator

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ struct SlotFacts {
   Availability availability = Availability::free;
   bool in_pool = true;
   bool in_pool_size = true;
+  bool depends_on_time = false;
   bool odd_weight = false;
   bool has_requirements = true;
   std::optional<classad::Name> circular;
@@ -26,18 +28,33 @@ struct SlotFacts {
   classad::Value host;
   classad::Value holder;
   classad::Value concurrency_limits;
+  // For a member of a family, its Cpus, Memory, Disk and GPUs; most need no others.
+  std::array<double, 4> usual_amounts{};
 };
 
-// The slots that are in the pool, by host and then name. Adds the names that they define.
-std::vector<SlotFacts> read_slots(std::span<const Machine> machines, const Reading& reading,
-                                  std::vector<classad::Name>& names);
+// Fills in the facts of each one's machine, and adds the names that the ads define.
+void read_slots(std::span<SlotFacts* const> slots, const Reading& reading, NameSet& names);
+
+// The names of SlotFacts::usual_amounts.
+std::array<classad::Name, 4> usual_resources();
+// The amount of a resource that the slot advertises.
+double amount_of(AdCursor& slot, classad::Name resource);
 
 // How long the job in a claimed slot has run.
 double run_seconds(AdCursor& slot, std::int64_t now);
 
-// The part of a slot's name after its first '@'.
-inline std::string_view startd_of(std::string_view slot_name) {
-  return slot_name.substr(slot_name.find('@') + 1);
-}
+// The stable order of slots. Those of one host stand together, as they share most of their ads.
+struct SlotKey {
+  explicit SlotKey(std::string_view slot_name)
+      : startd(slot_name.substr(slot_name.find('@') + 1)), name(slot_name) {}
+
+  bool operator<(const SlotKey& other) const {
+    const int order = startd.compare(other.startd);
+    return order != 0 ? order < 0 : name < other.name;
+  }
+
+  std::string_view startd;
+  std::string_view name;
+};
 
 }  // namespace parley::negotiator

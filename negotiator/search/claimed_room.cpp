@@ -21,6 +21,12 @@ class ClaimedRoom::Search {
   }
 
  private:
+  struct Bounds {
+    double least_cost = 0;
+    double least_lost = 0;  // by the first victim's holder
+    double most_freed = 0;  // infinite where others may lose too
+  };
+
   void search_by(EvictionRule rule) {
     Memory& memory = room_.memories_[bid_.shape][static_cast<std::size_t>(rule)];
     if (memory.growths != matching_.states.growths()) memory = {matching_.states.growths()};
@@ -46,8 +52,12 @@ class ClaimedRoom::Search {
   }
 
   void scan_order(RankOrder& order, Position& resume, EvictionRule rule) {
-    ++room_.questions_;
+    ++room_.scans_;
     Scan scan(matching_, order.lineup, bid_.shape, resume, &rules_.gate(rule));
+    scan.pass_over_holders(room_.bands_, [this, rule](std::size_t band) {
+      return std::ranges::any_of(room_.bands_.members(band),
+                                 [&](SubmitterId holder) { return could_lose(holder, rule); });
+    });
     while (const std::optional<StateId> slot = scan.next()) {
       if (!could_go(*slot, rule)) continue;
       if (is_beaten(*slot, order.taste)) return;
@@ -64,24 +74,42 @@ class ClaimedRoom::Search {
            outcome_.beats_all_from(matching_.ranking.standing(bid_.shape, slot, taste), taste);
   }
 
-  // A quick test, by shares alone, that every first victim passes.
+  // These three are quick tests, by shares alone, that every first victim passes.
   bool could_go(SlotId id, EvictionRule rule) {
     const Slot& slot = matching_.pool.slots[id];
-    const bool dynamic = slot.returns_to_parent();
-    const double cost = dynamic ? matching_.pricing.least_piece_cost(bid_.shape) : slot.weight;
-    const Victim victim = rules_.victim(id);
-    if (dynamic && rules_.allows_several(bid_.pass)) {
-      return rules_.shares_permit(rule, bid_, cost, victim, {});
+    if (!slot.returns_to_parent())
+      return could_go(slot.holder, rule, {slot.weight, slot.weight, slot.weight});
+    return could_go(slot.holder, rule,
+                    {matching_.pricing.least_piece_cost(bid_.shape), slot.weight,
+                     rules_.allows_several(bid_.pass) ? kInfinity : slot.weight});
+  }
+
+  bool could_lose(SubmitterId holder, EvictionRule rule) {
+    const HolderBands& bands = room_.bands_;
+    Bounds bounds{bands.lightest_claim(), bands.lightest_claim(), bands.heaviest_claim()};
+    if (bands.any_dynamic()) {
+      bounds.least_cost =
+          std::min(bounds.least_cost, matching_.pricing.least_piece_cost(bid_.shape));
+      if (rules_.allows_several(bid_.pass)) bounds.most_freed = kInfinity;
     }
-    Answer& answer = room_.answers_[slot.holder];
-    if (answer.question != room_.questions_ || answer.weight != slot.weight ||
-        answer.cost != cost) {
-      const SubmitterId taker = matching_.shapes[bid_.shape].submitter;
-      answer = {room_.questions_, slot.weight, cost,
-                !matching_.shares.obstacle(bid_.pass, taker, cost, {&victim, 1}) &&
-                    rules_.shares_permit(rule, bid_, cost, victim, {})};
+    // In another group, all who have no floor stand or fall together.
+    const Account& account = matching_.shares.account(holder);
+    if (account.floor > 0 || account.branch == matching_.shares.account(taker_).branch) {
+      return could_go(holder, rule, bounds);
     }
+    Answer& answer = room_.answers_[group_of(account.branch)];
+    if (answer.scan != room_.scans_) answer = {room_.scans_, could_go(holder, rule, bounds)};
     return answer.could_go;
+  }
+
+  bool could_go(SubmitterId holder, EvictionRule rule, const Bounds& bounds) {
+    if (!rules_.shares_permit(rule, bid_, bounds.least_cost, {kNone, holder, bounds.least_lost},
+                              {})) {
+      return false;
+    }
+    const Victim freed{kNone, holder, bounds.most_freed};
+    return bounds.most_freed == kInfinity ||
+           !matching_.shares.obstacle(bid_.pass, taker_, bounds.least_cost, {&freed, 1});
   }
 
   void collect_offers(SlotId slot) {
@@ -110,6 +138,7 @@ class ClaimedRoom::Search {
   EvictionRules& rules_;
   Bid& bid_;
   Outcome& outcome_;
+  SubmitterId taker_ = matching_.shapes[bid_.shape].submitter;
   bool has_free_offer_ = outcome_.offer.has_value();
   boost::unordered_flat_set<SlotId> parents_tried_;
 };
@@ -118,12 +147,11 @@ ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders)
     : matching_(matching),
       orders_(orders),
       rules_(matching),
-      any_evictable_(std::ranges::count(matching.pool.slots, Availability::evictable,
-                                        &Slot::availability) > 0),
-      answers_(matching.pool.submitters.size()) {}
+      bands_(matching.pool, matching.shares),
+      answers_(matching.policy.groups.size()) {}
 
 void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome) {
-  if (!any_evictable_ || (pass == Pass::preemption && outcome.offer)) return;
+  if (bands_.empty() || (pass == Pass::preemption && outcome.offer)) return;
   if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
 
   Bid bid{shape, pass};

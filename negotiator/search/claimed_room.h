@@ -24,21 +24,19 @@ class ClaimedRoom {
     bool hopeless = false;
     Bookmark bookmark;
   };
-  // The last answer to whether a holder's claim could go, within one Search.
+  // Whether a group's claims could go, as one scan found.
   struct Answer {
-    std::uint64_t question = 0;
-    double weight = 0;
-    double cost = 0;
+    std::uint64_t scan = 0;
     bool could_go = false;
   };
 
   Matching& matching_;
   RankOrders& orders_;
   EvictionRules rules_;
-  bool any_evictable_;
+  HolderBands bands_;
   std::vector<std::array<Memory, 3>> memories_;  // by shape and rule
-  std::vector<Answer> answers_;                  // by submitter
-  std::uint64_t questions_ = 0;
+  std::vector<Answer> answers_;                  // by group
+  std::uint64_t scans_ = 0;
 };
 
 }  // namespace parley::negotiator

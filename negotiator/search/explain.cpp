@@ -77,7 +77,7 @@ class Explainer {
   Lineup emptied_;
 };
 
-Waiting describe_waiting(const Matching& matching, const Snapshot& snapshot, const Shape& shape) {
+Waiting describe_waiting(const Matching& matching, const Shape& shape) {
   Waiting waiting{matching.pool.submitters[shape.submitter].name, shape.obstacle->reason};
   if (const std::uint32_t subject = shape.obstacle->subject; subject != kNone) {
     waiting.subject = waiting.reason == Reason::concurrency_limit
@@ -86,15 +86,14 @@ Waiting describe_waiting(const Matching& matching, const Snapshot& snapshot, con
   }
   waiting.jobs.reserve(shape.waiting().size());
   for (const JobIndex job : shape.waiting()) {
-    waiting.jobs.push_back(matching.pool.jobs[job] - snapshot.jobs.data());
+    waiting.jobs.push_back(matching.pool.jobs[job].place);
   }
   return waiting;
 }
 
 }  // namespace
 
-std::vector<Waiting> explain_waiting(Matching& matching, const Snapshot& snapshot,
-                                     std::span<const SubmitterId> takers) {
+std::vector<Waiting> explain_waiting(Matching& matching, std::span<const SubmitterId> takers) {
   Shapes& shapes = matching.shapes;
   Explainer explainer(matching, takers);
   std::vector<Waiting> waiting;
@@ -114,7 +113,7 @@ std::vector<Waiting> explain_waiting(Matching& matching, const Snapshot& snapsho
                       [&](const auto& entry) { return shapes[entry.first].waiting()[0]; });
     for (const auto& [id, reason] : reasons) {
       shapes[id].obstacle = reason;
-      waiting.push_back(describe_waiting(matching, snapshot, shapes[id]));
+      waiting.push_back(describe_waiting(matching, shapes[id]));
     }
   }
   return waiting;

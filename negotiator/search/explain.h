@@ -14,7 +14,6 @@ inline constexpr SubmitterId kSeveralTakers = kNone - 1;
 // Gives each waiting shape its reason, after the last pass. A limit that stood in the way was
 // recorded by the search; this tells apart the shapes that found no room. `takers` says, by slot,
 // who was given its free room.
-std::vector<Waiting> explain_waiting(Matching& matching, const Snapshot& snapshot,
-                                     std::span<const SubmitterId> takers);
+std::vector<Waiting> explain_waiting(Matching& matching, std::span<const SubmitterId> takers);
 
 }  // namespace parley::negotiator

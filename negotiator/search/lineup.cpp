@@ -1,6 +1,7 @@
 #include "negotiator/search/lineup.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace parley::negotiator {
 namespace {
@@ -112,6 +113,31 @@ Column& Lineup::measures(const Clause& clause, const Comparison& comparison) {
 void Lineup::fill(Column& column, std::size_t word, const Block& values) {
   column.fill(word, values);
   footprint_ += sizeof(Block);
+}
+
+Word Lineup::sort_into_bands(std::size_t word, const HolderBands& bands) {
+  bands_present_.resize(open_.size());
+  band_positions_.resize(open_.size());
+  auto& positions = *(band_positions_[word] = std::make_unique<std::array<Word, kWordBits>>());
+  footprint_ += sizeof(positions);
+  for (Word rest = open_[word]; rest != 0; rest &= rest - 1) {
+    const std::size_t position = word * kWordBits + std::countr_zero(rest);
+    const std::size_t band = bands.band_of(matching_.pool.slots[states_[position]].holder);
+    positions[band] |= bit_of(position);
+    bands_present_[word] |= bit_of(band);
+  }
+  return bands_present_[word];
+}
+
+Word Lineup::held_by(std::size_t word, Word bands) {
+  Word held = 0;
+  for (; bands != 0; bands &= bands - 1) {
+    const int band = std::countr_zero(bands);
+    const Word positions = (*band_positions_[word])[band] & open_[word];
+    if (positions == 0) bands_present_[word] &= ~bit_of(band);
+    held |= positions;
+  }
+  return held;
 }
 
 Lineup::Verdicts Lineup::verdicts(const VerdictKey& word) const {

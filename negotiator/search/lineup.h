@@ -9,6 +9,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "negotiator/match/matching.h"
+#include "negotiator/search/holders.h"
 
 namespace parley::negotiator {
 
@@ -66,6 +67,14 @@ class Lineup {
   Column& measures(const Clause& clause, const Comparison& comparison);
   void fill(Column& column, std::size_t word, const Block& values);
 
+  // The bands that may still hold an open position of the word, and the positions held by some
+  // bands.
+  Word bands_in(std::size_t word, const HolderBands& bands) {
+    return word < bands_present_.size() && band_positions_[word] ? bands_present_[word]
+                                                                 : sort_into_bands(word, bands);
+  }
+  Word held_by(std::size_t word, Word bands);
+
   Verdicts verdicts(const VerdictKey& word) const;
   void remember(const VerdictKey& word, Verdicts verdicts);
   // The words of a page in which the clause denies every open position.
@@ -73,6 +82,7 @@ class Lineup {
 
  private:
   void close(SlotId slot);
+  Word sort_into_bands(std::size_t word, const HolderBands& bands);
   double room_at(Position position, std::size_t resource) const;
 
   const Matching& matching_;
@@ -85,6 +95,8 @@ class Lineup {
   bool has_carvable_ = false;
   bool has_dynamic_ = false;
 
+  std::vector<Word> bands_present_;
+  std::vector<std::unique_ptr<std::array<Word, kWordBits>>> band_positions_;
   std::vector<Column> room_;
   std::map<std::tuple<std::uint32_t, Source, bool>, Column> measures_;
   boost::unordered_flat_map<VerdictKey, Verdicts> verdicts_;

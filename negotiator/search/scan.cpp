@@ -36,6 +36,12 @@ std::optional<StateId> Scan::next() {
   return lineup_.state(position_);
 }
 
+void Scan::pass_over_holders(const HolderBands& bands,
+                             std::function<bool(std::size_t)> is_fair_game) {
+  bands_ = &bands;
+  is_fair_game_ = std::move(is_fair_game);
+}
+
 void Scan::skip_to(Position position) {
   if (position < unvisited_) {
     alive_ &= bits_from(position);
@@ -61,6 +67,8 @@ bool Scan::advance_word() {
     if (word_ == unvisited_ / kWordBits) alive_ &= bits_from(unvisited_);
     unvisited_ = static_cast<Position>((word_ + 1) * kWordBits);
 
+    if (bands_ != nullptr) alive_ = of_fair_game(word_, alive_);
+    if (alive_ == 0) continue;
     alive_ = with_room(word_, alive_);
     for (auto filter = filters_.rbegin(); alive_ != 0 && filter != filters_.rend(); ++filter) {
       alive_ = passing(*filter, word_, alive_);
@@ -88,6 +96,20 @@ Word Scan::words_passing(const Filter& filter, std::size_t page) {
   }
   const Clause& clause = *filter.denial.clause;
   return ~lineup_.denied_words({clause.id, clause.truth->jobs->class_of(shape_), page});
+}
+
+Word Scan::of_fair_game(std::size_t word, Word alive) {
+  const Word present = lineup_.bands_in(word, *bands_);
+  for (Word unasked = present & ~bands_asked_; unasked != 0; unasked &= unasked - 1) {
+    const int band = std::countr_zero(unasked);
+    if (is_fair_game_(band)) fair_game_ |= Word{1} << band;
+  }
+  bands_asked_ |= present;
+  if ((present & ~fair_game_) == 0) return alive;
+
+  if (!std::exchange(pinned_, true))
+    resume_ = std::max(resume_, static_cast<Position>(word * kWordBits));
+  return (present & fair_game_) == 0 ? 0 : alive & lineup_.held_by(word, present & fair_game_);
 }
 
 Word Scan::with_room(std::size_t word, Word alive) {

@@ -19,6 +19,10 @@ class Scan {
   Scan(Matching& matching, Lineup& lineup, ShapeId shape, Position& resume,
        const Conjunction* gate = nullptr);
 
+  // Passes over, for now, the claims of the bands that `is_fair_game` refuses. It is asked once a
+  // band.
+  void pass_over_holders(const HolderBands& bands, std::function<bool(std::size_t)> is_fair_game);
+
   // The next slot that no bulk test rules out.
   std::optional<StateId> next();
   // Whether the gate and both Requirements hold for that slot.
@@ -44,6 +48,7 @@ class Scan {
   bool advance_word();
   Word words_worth_visiting(std::size_t page);
   Word words_passing(const Filter& filter, std::size_t page);
+  Word of_fair_game(std::size_t word, Word alive);
   Word with_room(std::size_t word, Word alive);
   Word passing(const Filter& filter, std::size_t word, Word alive);
   Word passing_comparison(const Filter& filter, std::size_t word);
@@ -60,6 +65,11 @@ class Scan {
   const Conjunction* gate_;
   const Amounts& least_piece_;
   boost::container::static_vector<Filter, kMostFilters> filters_;
+
+  const HolderBands* bands_ = nullptr;
+  std::function<bool(std::size_t)> is_fair_game_;
+  Word bands_asked_ = 0;
+  Word fair_game_ = 0;
 
   Position& resume_;
   bool pinned_ = false;   // a slot behind us may yet serve

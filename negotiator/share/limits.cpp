@@ -45,6 +45,7 @@ Limits::ListId Limits::list_for(const classad::Value& concurrency_limits) {
   if (text.empty()) return kNoLimits;
   if (const auto known = list_ids_.find(text); known != list_ids_.end()) return known->second;
   lists_.push_back(parse(text));
+  texts_.emplace_back(text);
   return list_ids_[std::string(text)] = static_cast<ListId>(lists_.size() - 1);
 }
 

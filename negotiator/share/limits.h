@@ -24,6 +24,7 @@ class Limits {
   void take(ListId wanted, Victims victims);
 
   const std::string& name(std::uint32_t limit) const { return limits_[limit].name; }
+  const std::string& text(ListId list) const { return texts_[list]; }
   std::vector<accountant::LimitUse> report() const;
 
  private:
@@ -40,6 +41,7 @@ class Limits {
   std::vector<accountant::LimitUse> limits_;
   std::map<std::string, std::uint32_t, std::less<>> limit_ids_;
   std::vector<std::vector<Use>> lists_{1};
+  std::vector<std::string> texts_{1};
   std::map<std::string, ListId, std::less<>> list_ids_;
   std::vector<ListId> held_;  // by slot
 };

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "negotiator/negotiate.h"
+
+namespace parley::negotiator {
+
+// A pool that is kept between cycles and told of each change, so that a cycle reads only the ads
+// that are new. Its plan is the one that negotiate() gives for a snapshot of the same ads. Not
+// thread-safe.
+class Index {
+ public:
+  explicit Index(config::Policy policy);
+  ~Index();
+
+  const config::Policy& policy() const;
+  void set_policy(config::Policy policy);
+
+  // These add, or replace what has the same name or id. The texts that an id or origin views must
+  // outlive the index. Removing what is absent does nothing.
+  void put(Machine machine);
+  void put(Job job);
+  void remove_machine(std::string_view name);
+  void remove_job(const JobId& id);
+
+  // An odd ad earns its warning only in the first cycle after it was put.
+  Plan negotiate(const accountant::Standings& standings, std::int64_t now,
+                 const Options& options = {});
+
+  // The job at a place that the last plan names. Valid until the index changes.
+  const Job& job(std::size_t place) const;
+
+ private:
+  class Contents;
+  std::unique_ptr<Contents> contents_;
+};
+
+}  // namespace parley::negotiator
