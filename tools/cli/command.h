@@ -54,6 +54,7 @@ void add_eval_command(Command& parley);
 void add_history_command(Command& parley);
 void add_negotiate_command(Command& parley);
 void add_quotas_command(Command& parley);
+void add_submit_command(Command& parley);
 void add_usage_command(Command& parley);
 
 }  // namespace parley::cli

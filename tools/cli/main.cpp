@@ -6,6 +6,7 @@ namespace {
 // In the order that --help lists them.
 void add_commands(Command& parley) {
   add_negotiate_command(parley);
+  add_submit_command(parley);
   add_usage_command(parley);
   add_quotas_command(parley);
   add_history_command(parley);
