@@ -67,6 +67,26 @@ bool is_of_kind(std::string_view path, std::string_view kind) {
   return !kind.starts_with(path.ends_with('/') ? "file" : "dir");
 }
 
+// Empty unless the item looks like a title, a comment or a row with other separators.
+std::string_view oddity(std::string_view item, std::size_t variables) {
+  if (item.starts_with('#')) return "is no comment here, and makes a job";
+  if (variables == 1) return {};
+  if (item.find_first_not_of(", \t") == std::string_view::npos) return "is empty, but makes a job";
+  if (item.starts_with('"')) return "is cut at commas and spaces, and keeps its quotes";
+  if (split_item(item, variables).size() == variables) return {};
+  return "has fewer values than there are variables; separate values with commas or spaces";
+}
+
+void warn_of_odd_item(const Queue& queue, Warnings& warnings) {
+  for (const Item& item : queue.items) {
+    const std::string_view fault = oddity(item.text, queue.variables.size());
+    if (fault.empty()) continue;
+    warnings.push_back({queue.where, fmt::format("queue: item {}, {}, {}", item.row + 1,
+                                                 excerpt(item.text), fault)});
+    return;
+  }
+}
+
 }  // namespace
 
 Queue QueueReader::read(std::string_view text, const Location& where, config::LineReader& lines) {
@@ -84,8 +104,10 @@ Queue QueueReader::read(std::string_view text, const Location& where, config::Li
   for (const std::string& name : variables) {
     if (!seen.insert(to_lower(name)).second) refuse(name + " is named twice; rename one");
   }
-  return {where, read_count(parts.head), std::move(variables),
-          read_items(parts.keyword, parts.tail, lines)};
+  Queue queue{where, read_count(parts.head), std::move(variables),
+              read_items(parts.keyword, parts.tail, lines)};
+  warn_of_odd_item(queue, *warnings_);
+  return queue;
 }
 
 void QueueReader::refuse(std::string_view message) const {
