@@ -100,10 +100,12 @@ const std::map<std::string_view, Rule> kRules = {
     {"slot_requirements",
      {{"START && (WithinResourceLimits)", "START && (WithinResourceLimits)", "START",
        "$job_test && TARGET.RequestCpus <= Cpus && Memory >= TARGET.RequestMemory"}}},
+    // A Rank that reads what carving changes can evict for ever, so none of those is plain.
     {"job_figure",
      {{"0", "TARGET.Owner == $owner", "Size", "TARGET.Size ?: 0", "TARGET.RequestCpus - 1",
-       "($job_test)"},
-      {"TARGET.Site", "MY.Cpus - TARGET.RequestCpus", "TARGET.Late", "ProcId % 2", "Loop"},
+       "TARGET.Site =?= MY.Site"},
+      {"($job_test)", "($job_test)", "TARGET.Site", "MY.Cpus - TARGET.RequestCpus", "TARGET.Late",
+       "ProcId % 2", "Loop"},
       {"SubmitterUserResourcesInUse < 3", "RemoteUserResourcesInUse > SubmitterUserResourcesInUse",
        "TARGET.SubmitterGroupResourcesInUse < TARGET.SubmitterGroupQuota"}}},
 
