@@ -4,6 +4,7 @@ project(Parley VERSION 0.1.0 LANGUAGES CXX
 
 option(PARLEY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PARLEY_WERROR "Treat compiler warnings as errors" OFF)
+option(PARLEY_JEMALLOC "Give the parley program jemalloc; sanitizers need this off" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

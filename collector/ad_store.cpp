@@ -2,147 +2,196 @@
 
 #include <algorithm>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <fmt/core.h>
 
+#include "classad/support/parallel.h"
 #include "classad/support/text.h"
 #include "classad/unparse.h"
-#include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/prefetch.h"
 
 namespace parley::collector {
+namespace {
 
 using classad::Ad;
 using classad::Value;
 using negotiator::attr;
 using negotiator::Job;
 using negotiator::Machine;
-using negotiator::text_of;
 
-namespace {
+constexpr std::size_t kAdsPerThread = 4096;
 
 // What an ad is must not depend on when it is read, so only literals count.
-const Value& literal(const Ad& ad, classad::Name name) {
+const Value& literal_in(const Ad& ad, classad::Name name) {
   static const Value missing;
   const classad::Expr* expr = ad.find(name);
   return expr != nullptr && expr->literal() != nullptr ? *expr->literal() : missing;
 }
 
-const std::string& identity(const Machine& machine) { return machine.name; }
-auto identity(const Job& job) { return std::tie(job.id.cluster, job.id.proc, job.id.schedd); }
+std::string_view text_in(const Ad& ad, classad::Name name) {
+  const Value& value = literal_in(ad, name);
+  return value.is(classad::Type::string) ? value.as_string() : std::string_view();
+}
 
-std::string label(const Machine& machine) { return "slot " + machine.name; }
-std::string label(const Job& job) { return "job " + job.id.text(); }
+struct MachineAds {
+  using Record = Machine;
+  static constexpr std::string_view kType = "Machine";
+
+  static bool is_type(std::string_view type) {
+    return equal_ignoring_case(type, kType) || equal_ignoring_case(type, "Slot");
+  }
+  static bool identify(Machine& machine) {
+    machine.name = text_in(machine.ad, attr().name);
+    return !machine.name.empty();
+  }
+  static std::string why_unidentified(const Machine& machine) {
+    const std::string_view host = text_in(machine.ad, attr().machine);
+    return fmt::format("this slot{}{} has no Name that is a string", host.empty() ? "" : " of ",
+                       host);
+  }
+  static std::string_view identity(const Machine& machine) { return machine.name; }
+  static std::string label(const Machine& machine) { return "slot " + machine.name; }
+};
+
+struct JobAds {
+  using Record = Job;
+  static constexpr std::string_view kType = "Job";
+
+  static bool is_type(std::string_view type) { return equal_ignoring_case(type, kType); }
+  // The schedd's name stays where it is, among the ad's attributes, however the ad moves.
+  static bool identify(Job& job) {
+    const Value& cluster = literal_in(job.ad, attr().cluster_id);
+    const Value& proc = literal_in(job.ad, attr().proc_id);
+    if (!cluster.is(classad::Type::integer) || !proc.is(classad::Type::integer)) return false;
+    const std::string_view global_id = text_in(job.ad, attr().global_job_id);
+    job.id = {cluster.as_integer(), proc.as_integer(), global_id.substr(0, global_id.find('#'))};
+    return job.id.proc >= 0;
+  }
+  static std::string why_unidentified(const Job&) {
+    return "this job has no ClusterId and ProcId that are whole numbers";
+  }
+  static auto identity(const Job& job) {
+    return std::tie(job.id.cluster, job.id.proc, job.id.schedd);
+  }
+  static std::string label(const Job& job) { return "job " + job.id.text(); }
+};
 
 // Falls back on the ads' text, so that their order in the files decides nothing.
 bool is_newer(const Ad& a, const Ad& b) {
   const auto written_at = [](const Ad& ad) {
-    return std::pair(literal(ad, attr().last_heard_from).number(),
-                     literal(ad, attr().server_time).number());
+    return std::pair(literal_in(ad, attr().last_heard_from).number(),
+                     literal_in(ad, attr().server_time).number());
   };
   if (written_at(a) != written_at(b)) return written_at(a) > written_at(b);
   return classad::unparse(Value::ad(a)) > classad::unparse(Value::ad(b));
 }
 
-// Passes on the ads of the wanted types, and those of no stated type.
-template <typename Add>
-void for_each_of_type(classad::AdFile& file, std::initializer_list<std::string_view> types,
-                      Warnings& warnings, Add add) {
-  warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
-  std::string other_type;
-  bool any_wanted = false;
-  for (std::size_t i = 0; i < file.ads.size(); ++i) {
-    const std::string_view type = text_of(literal(file.ads[i], attr().my_type));
-    const auto is_type = [&](std::string_view wanted) { return equal_ignoring_case(type, wanted); };
-    if (type.empty() || std::ranges::any_of(types, is_type)) {
-      any_wanted = true;
-      add(file.ads[i], file.lines[i]);
-    } else {
-      other_type = type;
+// Turns the files of one kind of ad into records.
+template <typename Kind>
+class Intake {
+ public:
+  using Record = typename Kind::Record;
+
+  Intake(unsigned threads, Warnings& warnings) : threads_(threads), warnings_(warnings) {}
+
+  std::vector<Record> take(std::vector<classad::AdFile>& files, std::deque<std::string>& names) && {
+    for (classad::AdFile& file : files) add(file, names.emplace_back(file.name));
+    drop_repeats();
+    std::size_t kept = 0;
+    for (std::size_t place = 0; place < records_.size(); ++place) {
+      if (marks_[place].fate != Fate::kept) continue;
+      if (kept != place) records_[kept] = std::move(records_[place]);
+      ++kept;
+    }
+    records_.resize(kept);
+    return std::move(records_);
+  }
+
+ private:
+  enum class Fate { kept, other_type, unidentified, repeated };
+  struct Mark {
+    Fate fate = Fate::kept;
+    std::size_t hash = 0;
+  };
+
+  static Mark examine(Record& record) {
+    const std::string_view type = text_in(record.ad, attr().my_type);
+    if (!type.empty() && !Kind::is_type(type)) return {Fate::other_type};
+    if (!Kind::identify(record)) return {Fate::unidentified};
+    return {Fate::kept, boost::hash_value(Kind::identity(record))};
+  }
+
+  void add(classad::AdFile& file, std::string_view file_name) {
+    const std::size_t first = records_.size();
+    records_.resize(first + file.ads.size());
+    marks_.resize(records_.size());
+    for_each_range(file.ads.size(), threads_, kAdsPerThread,
+                   [&](unsigned, std::size_t begin, std::size_t end) {
+                     for (std::size_t i = begin; i < end; ++i) {
+                       if (i + negotiator::kAdsAhead < end) {
+                         negotiator::prefetch(file.ads[i + negotiator::kAdsAhead].own());
+                       }
+                       Record& record = records_[first + i];
+                       record.ad = std::move(file.ads[i]);
+                       record.origin = {file_name, file.lines[i]};
+                       marks_[first + i] = examine(record);
+                     }
+                   });
+    warn_of_omissions(file, first);
+    file = {};
+  }
+
+  void warn_of_omissions(const classad::AdFile& file, std::size_t first) {
+    warnings_.insert(warnings_.end(), file.warnings.begin(), file.warnings.end());
+    std::size_t of_other_type = 0;
+    for (std::size_t place = first; place < records_.size(); ++place) {
+      if (marks_[place].fate == Fate::other_type) ++of_other_type;
+      if (marks_[place].fate != Fate::unidentified) continue;
+      warnings_.push_back({records_[place].origin.location(),
+                           Kind::why_unidentified(records_[place]) + ", so it is left out"});
+    }
+    if (of_other_type > 0 && of_other_type == file.ads.size()) {
+      warnings_.push_back({{file.name},
+                           fmt::format("this holds {} ads, but no {} ads; is it the right file?",
+                                       text_in(records_.back().ad, attr().my_type), Kind::kType)});
     }
   }
-  if (!any_wanted && !other_type.empty()) {
-    warnings.push_back({{file.name},
-                        fmt::format("this holds {} ads, but no {} ads; is it the right file?",
-                                    other_type, *types.begin())});
+
+  void drop_repeats() {
+    const auto hash = [&](std::uint32_t place) { return marks_[place].hash; };
+    const auto equal = [&](std::uint32_t a, std::uint32_t b) {
+      return hash(a) == hash(b) && Kind::identity(records_[a]) == Kind::identity(records_[b]);
+    };
+    boost::unordered_flat_set<std::uint32_t, decltype(hash), decltype(equal)> firsts(
+        2 * records_.size(), hash, equal);
+    for (std::uint32_t place = 0; place < records_.size(); ++place) {
+      if (marks_[place].fate != Fate::kept) continue;
+      const auto [first, added] = firsts.insert(place);
+      if (added) continue;
+      marks_[place].fate = Fate::repeated;
+      Record& kept = records_[*first];
+      Record& dropped = records_[place];
+      if (dropped.ad == kept.ad) continue;
+      if (is_newer(dropped.ad, kept.ad)) std::swap(kept, dropped);
+      warnings_.push_back(
+          {dropped.origin.location(),
+           fmt::format("{} is described twice, so this ad gives way to the one at {}",
+                       Kind::label(kept), to_string(kept.origin.location()))});
+    }
   }
-}
+
+  unsigned threads_;
+  Warnings& warnings_;
+  std::vector<Record> records_;
+  std::vector<Mark> marks_;
+};
 
 }  // namespace
 
-template <typename Record>
-std::size_t AdStore::Table<Record>::Hash::operator()(std::uint32_t place) const {
-  return boost::hash_value(identity((*records)[place]));
-}
-
-template <typename Record>
-bool AdStore::Table<Record>::Equal::operator()(std::uint32_t a, std::uint32_t b) const {
-  return identity((*records)[a]) == identity((*records)[b]);
-}
-
-template <typename Record>
-void AdStore::Table<Record>::make_room_for(std::size_t more) {
-  if (more < records.size()) return;  // Doubling does better for small additions.
-  records.reserve(records.size() + more);
-  places.reserve(records.capacity());
-}
-
-template <typename Record>
-void AdStore::Table<Record>::add(Record record, Warnings& warnings) {
-  records.push_back(std::move(record));
-  const auto [place, added] = places.insert(static_cast<std::uint32_t>(records.size() - 1));
-  if (added) return;
-
-  Record& kept = records[*place];
-  Record& dropped = records.back();
-  if (dropped.ad != kept.ad) {
-    if (is_newer(dropped.ad, kept.ad)) std::swap(kept, dropped);
-    warnings.push_back({dropped.origin.location(),
-                        fmt::format("{} is described twice, so this ad gives way to the one at {}",
-                                    label(kept), to_string(kept.origin.location()))});
-  }
-  records.pop_back();
-}
-
-std::string_view AdStore::keep(std::string_view text) {
-  const auto known = texts_.find(text);
-  return known != texts_.end() ? *known : *texts_.emplace(text).first;
-}
-
-void AdStore::add_machines(classad::AdFile file, Warnings& warnings) {
-  const std::string_view file_name = keep(file.name);
-  machines_.make_room_for(file.ads.size());
-  for_each_of_type(file, {"Machine", "Slot"}, warnings, [&](Ad& ad, std::size_t line) {
-    std::string name(text_of(literal(ad, attr().name)));
-    if (!name.empty()) {
-      return machines_.add({std::move(name), std::move(ad), {file_name, line}}, warnings);
-    }
-    const std::string_view host = text_of(literal(ad, attr().machine));
-    warnings.push_back({{file.name, line},
-                        fmt::format("this slot{}{} has no Name that is a string, so it is left out",
-                                    host.empty() ? "" : " of ", host)});
-  });
-}
-
-void AdStore::add_jobs(classad::AdFile file, Warnings& warnings) {
-  const std::string_view file_name = keep(file.name);
-  std::string_view schedd;
-  jobs_.make_room_for(file.ads.size());
-  for_each_of_type(file, {"Job"}, warnings, [&](Ad& ad, std::size_t line) {
-    const Value& cluster = literal(ad, attr().cluster_id);
-    const Value& proc = literal(ad, attr().proc_id);
-    if (!cluster.is(classad::Type::integer) || !proc.is(classad::Type::integer)) {
-      return warnings.push_back(
-          {{file.name, line}, "this job needs an integer ClusterId and ProcId, so it is left out"});
-    }
-    // A cluster's own ad is no job.
-    if (proc.as_integer() < 0) return;
-
-    const std::string_view global_id = text_of(literal(ad, attr().global_job_id));
-    const std::string_view named = global_id.substr(0, global_id.find('#'));
-    if (named != schedd) schedd = keep(named);
-    jobs_.add({{cluster.as_integer(), proc.as_integer(), schedd}, std::move(ad), {file_name, line}},
-              warnings);
-  });
-}
+AdStore::AdStore(std::vector<classad::AdFile> machines, std::vector<classad::AdFile> jobs,
+                 unsigned threads, Warnings& warnings)
+    : machines_(Intake<MachineAds>(threads, warnings).take(machines, file_names_)),
+      jobs_(Intake<JobAds>(threads, warnings).take(jobs, file_names_)) {}
 
 }  // namespace parley::collector

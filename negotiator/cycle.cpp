@@ -17,7 +17,7 @@ class Dealer {
       : matching_(matching),
         options_(options),
         plan_(plan),
-        queues_(matching),
+        queues_(matching, options.threads),
         turns_(matching.shares),
         slots_(plan.cycle.time),
         takers_(matching.pool.slots.size(), kNone) {

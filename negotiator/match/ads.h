@@ -36,8 +36,14 @@ class Ads {
     if (side == Side::job) return shapes_.ad(subject);
     return states_.ad(subject);
   }
+  void prefetch_job(ShapeId shape) const { shapes_.prefetch_sample(shape); }
   // Stands in place of the advertised attribute.
   std::optional<classad::Expr> added(Side side, std::uint32_t subject, classad::Name name) const;
+  // Whether this is the first state of a slot that a job might get.
+  bool is_on_offer(StateId state) const {
+    return state < pool_.slots.size() &&
+           pool_.slots[state].availability != Availability::unavailable;
+  }
   // Shared by all states of one slot.
   std::uint32_t origin(Side side, std::uint32_t subject) const {
     return side == Side::job ? subject : states_.slot_of(subject);

@@ -8,6 +8,7 @@
 
 #include "classad/support/parallel.h"
 #include "classad/unparse.h"
+#include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
 
 namespace parley::negotiator {
@@ -162,6 +163,11 @@ void Memo::warn_of_abort(Formula& formula, classad::Abort abort, ShapeId shape, 
   if (formula.sight != Sight::both || std::exchange(formula.reported, true)) return;
   const Job& job = *pool_.jobs[shapes_[shape].sample].job;
   const Machine& machine = *pool_.slots[ads_.origin(Side::machine, state)].machine;
+  AdCursor cursor(reading_.now);
+  for (const classad::Ad* ad : {&job.ad, &machine.ad}) {
+    cursor.move_to(*ad);
+    if (cursor.circular_attribute()) return;  // It had its warning when it was read.
+  }
   constexpr std::size_t kShown = 60;
   reading_.warnings.push_back(
       {{},

@@ -4,6 +4,8 @@
 
 namespace parley::negotiator {
 
+constexpr std::uint32_t kNeighbours = 32;
+
 Partition::Partition(Partition& coarser, classad::Name name)
     : ads_(coarser.ads_),
       side_(coarser.side_),
@@ -34,11 +36,20 @@ ClassId Partition::classify(std::uint32_t subject, std::uint32_t row) {
   const ClassId found =
       column_ == this ? class_of_value(subject)
                       : class_of_parts(coarser_->class_of(subject), column_->class_of(subject));
-  if (!is_changing_) {
-    if (row >= classes_.size()) classes_.resize(row + row / 2 + 1, kNone);
-    classes_[row] = found;
-  }
+  if (is_changing_) return found;
+  if (row + kNeighbours >= classes_.size()) classes_.resize(row + row / 2 + 2 * kNeighbours, kNone);
+  classes_[row] = found;
+  if (column_ == this && side_ == Side::machine) classify_neighbours(row);
   return found;
+}
+
+// Rank order jumps about the pool. Slots that stand together share a base, and reading them while
+// it is in the cache costs far less than coming back for each.
+void Partition::classify_neighbours(StateId state) {
+  const StateId first = state - state % kNeighbours;
+  for (StateId slot = first; slot < first + kNeighbours; ++slot) {
+    if (classes_[slot] == kNone && ads_.is_on_offer(slot)) classes_[slot] = class_of_value(slot);
+  }
 }
 
 ClassId Partition::class_of_value(std::uint32_t subject) {

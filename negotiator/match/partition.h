@@ -41,6 +41,7 @@ class Partition {
   Partition(Partition& coarser, classad::Name name);
 
   ClassId classify(std::uint32_t subject, std::uint32_t row);
+  void classify_neighbours(StateId state);
   ClassId class_of_value(std::uint32_t subject);
   ClassId class_of_parts(std::uint32_t first, std::uint32_t second);
 

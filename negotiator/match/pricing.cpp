@@ -118,6 +118,7 @@ Pricing::Known& Pricing::known(ShapeId shape) {
 const Need& Pricing::need(ShapeId shape) {
   std::optional<Need>& need = known(shape).need;
   if (need) return *need;
+  ads_.prefetch_job(shape);
   need = Need{Amounts(pool_.resources.size(), kInfinity)};
   for (std::size_t carver = 0; carver < carvers_.size(); ++carver) {
     Amounts piece(pool_.resources.size());

@@ -6,7 +6,9 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "classad/support/parallel.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/prefetch.h"
 
 namespace parley::negotiator {
 
@@ -35,20 +37,49 @@ const classad::Expr* Shapes::read(ShapeId id, Name name) {
   return ad(id).find(name);
 }
 
+void Shapes::prefetch_sample(ShapeId id) const { prefetch(ad(id)); }
+
 bool Shapes::refine(SubmitterId submitter) {
-  Queue& queue = queues_[submitter];
-  const std::size_t first_name = std::exchange(queue.names_applied, names_read_.size());
-  if (first_name == names_read_.size()) return false;
-  bool any_split = false;
-  for (std::size_t i = 0, before = queue.shapes.size(); i < before; ++i) {
-    any_split = split(queue.shapes[i], first_name) || any_split;
-  }
-  return any_split;
+  if (queues_[submitter].names_applied == names_read_.size()) return false;
+  std::vector<Shape> parts = split_all(submitter);
+  return adopt(parts);
 }
 
-// The jobs that agree with the sample keep the shape's id, and so all that is known of it.
-bool Shapes::split(ShapeId id, std::size_t first_name) {
-  Shape& shape = shapes_[id];
+std::vector<SubmitterId> Shapes::refine_all(unsigned threads) {
+  constexpr std::size_t kJobsWorthThreads = 8192;
+  std::vector<std::vector<Shape>> parts(queues_.size());
+  for_each_range(queues_.size(), pool_.jobs.size() >= kJobsWorthThreads ? threads : 1, 1,
+                 [&](unsigned, std::size_t begin, std::size_t end) {
+                   for (std::size_t id = begin; id < end; ++id) {
+                     parts[id] = split_all(static_cast<SubmitterId>(id));
+                   }
+                 });
+  std::vector<SubmitterId> changed;
+  for (SubmitterId id = 0; id < parts.size(); ++id) {
+    if (adopt(parts[id])) changed.push_back(id);
+  }
+  return changed;
+}
+
+// Touches only what is the submitter's, and returns the new shapes.
+std::vector<Shape> Shapes::split_all(SubmitterId submitter) {
+  Queue& queue = queues_[submitter];
+  const std::size_t first_name = std::exchange(queue.names_applied, names_read_.size());
+  std::vector<Shape> parts;
+  for (const ShapeId id : queue.shapes) split(shapes_[id], first_name, parts);
+  return parts;
+}
+
+bool Shapes::adopt(std::vector<Shape>& parts) {
+  for (Shape& part : parts) {
+    queues_[part.submitter].shapes.push_back(static_cast<ShapeId>(shapes_.size()));
+    shapes_.push_back(std::move(part));
+  }
+  return !parts.empty();
+}
+
+// The jobs that agree with the sample stay in the shape, and so keep all that is known of it.
+void Shapes::split(Shape& shape, std::size_t first_name, std::vector<Shape>& parts) const {
   const auto names = std::span(names_read_).subspan(first_name);
   const bool each_alone = std::ranges::find(names, attr().whole_ad) != names.end();
   // A quick test, which may miss an agreement but never claims a false one.
@@ -67,10 +98,11 @@ bool Shapes::split(ShapeId id, std::size_t first_name) {
     });
   };
   if (std::ranges::all_of(shape.waiting(), [&](JobIndex job) { return like(shape.sample, job); })) {
-    return false;
+    return;
   }
 
   const auto hash = [&](JobIndex job) {
+    prefetch(pool_.jobs[job].job->ad);
     std::size_t sum = 0;
     for (const Name name : names) boost::hash_combine(sum, hash_of(job, name));
     return sum;
@@ -78,27 +110,21 @@ bool Shapes::split(ShapeId id, std::size_t first_name) {
   const auto equal = [&](JobIndex a, JobIndex b) {
     return std::ranges::all_of(names, [&](Name name) { return agree(a, b, name); });
   };
-  boost::unordered_flat_map<JobIndex, Shape*, decltype(hash), decltype(equal)> parts(0, hash,
-                                                                                     equal);
-  parts.emplace(shape.sample, &shape);
+  constexpr std::size_t kStays = kNone;
+  boost::unordered_flat_map<JobIndex, std::size_t, decltype(hash), decltype(equal)> part_of(0, hash,
+                                                                                            equal);
+  part_of.emplace(shape.sample, kStays);
 
-  const std::vector<JobIndex> jobs(shape.waiting().begin(), shape.waiting().end());
-  shape.jobs = {};
-  shape.matched = 0;
-  Shape* part = &shape;
+  const std::vector<JobIndex> jobs = std::exchange(shape.jobs, {});
+  std::size_t part = kStays;
   JobIndex previous = shape.sample;
-  for (const JobIndex job : jobs) {
+  for (const JobIndex job : std::span(jobs).subspan(std::exchange(shape.matched, 0))) {
     if (!like(std::exchange(previous, job), job)) {
-      Shape*& known = parts[job];
-      if (known == nullptr) {
-        queues_[shape.submitter].shapes.push_back(static_cast<ShapeId>(shapes_.size()));
-        known = &shapes_.emplace_back(Shape{shape.submitter, job, {}, 0, shape.obstacle});
-      }
-      part = known;
+      part = part_of.try_emplace(job, parts.size()).first->second;
+      if (part == parts.size()) parts.push_back({shape.submitter, job, {}, 0, shape.obstacle});
     }
-    part->jobs.push_back(job);
+    (part == kStays ? shape : parts[part]).jobs.push_back(job);
   }
-  return parts.size() > 1;
 }
 
 bool Shapes::is_new(Name name, std::size_t first_name) const {

@@ -41,6 +41,11 @@ class Shapes {
   // Splits the submitter's shapes by what was read since the last call, and says whether any split.
   // Until then, what was learnt of a sample may not hold for the other jobs of its shape.
   bool refine(SubmitterId submitter);
+  // The same for all submitters, on several threads. Returns those whose shapes split.
+  std::vector<SubmitterId> refine_all(unsigned threads);
+
+  // Call before much is read of the shape's sample.
+  void prefetch_sample(ShapeId id) const;
 
   std::vector<Work::Attribute> study() const;
 
@@ -50,7 +55,9 @@ class Shapes {
     std::size_t names_applied = 0;
   };
 
-  bool split(ShapeId id, std::size_t first_name);
+  std::vector<Shape> split_all(SubmitterId submitter);
+  void split(Shape& shape, std::size_t first_name, std::vector<Shape>& parts) const;
+  bool adopt(std::vector<Shape>& parts);
   bool is_new(classad::Name name, std::size_t first_name) const;
   std::size_t hash_of(JobIndex job, classad::Name name) const;
   bool agree(JobIndex a, JobIndex b, classad::Name name) const;

@@ -2,6 +2,8 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "negotiator/pool/prefetch.h"
+
 namespace parley::negotiator {
 
 using classad::Name;
@@ -42,6 +44,7 @@ void AdCursor::lay_out_base(const classad::Ad* base) {
   ++base_stamp_;
   base_formulas_ = 0;
   if (base == nullptr) return;
+  prefetch(base->own());
   for (const classad::Attribute& attribute : base->own()) {
     Cell& cell = cell_for(attribute.name);
     cell.base = &attribute.expr;

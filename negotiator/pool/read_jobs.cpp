@@ -8,6 +8,7 @@
 #include "classad/support/parallel.h"
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/prefetch.h"
 #include "negotiator/pool/weight.h"
 
 namespace parley::negotiator {
@@ -98,7 +99,8 @@ class JobReader {
       demand_ = weigh(policy_, weigher_, slot_).value_or(kOddWeight);
     }
     queue_->push_back({queued, ad_.number(names.job_prio).value_or(0),
-                       ad_.number(names.q_date).value_or(0), demand_});
+                       ad_.number(names.q_date).value_or(0), queued.job->id.cluster,
+                       queued.job->id.proc, demand_});
     return true;
   }
 
@@ -160,7 +162,8 @@ class JobReader {
 bool queues_before(const IdleJob& a, const IdleJob& b) {
   if (a.priority != b.priority) return a.priority > b.priority;
   if (a.queued_at != b.queued_at) return a.queued_at < b.queued_at;
-  return a.queued.job->id < b.queued.job->id;
+  if (a.cluster != b.cluster) return a.cluster < b.cluster;
+  return a.proc != b.proc ? a.proc < b.proc : a.queued.job->id.schedd < b.queued.job->id.schedd;
 }
 
 // Both are in queue order.
@@ -185,7 +188,10 @@ std::vector<std::size_t> IdleJobs::read(std::size_t count,
   for_each_range(count, reading.threads, kJobsPerThread,
                  [&](unsigned worker, std::size_t begin, std::size_t end) {
                    JobReader& reader = readers[worker].emplace(reading);
-                   for (std::size_t n = begin; n < end; ++n) reader.read(job_at(n), jobs_read_ + n);
+                   for (std::size_t n = begin; n < end; ++n) {
+                     if (n + kAdsAhead < end) prefetch(job_at(n + kAdsAhead).job->ad.own());
+                     reader.read(job_at(n), jobs_read_ + n);
+                   }
                    for (auto& [submitter, queue] : reader.queues()) {
                      if (!std::ranges::is_sorted(queue, queues_before)) {
                        std::ranges::stable_sort(queue, queues_before);

@@ -13,6 +13,8 @@ struct IdleJob {
   QueuedJob queued;
   double priority = 0;
   double queued_at = 0;
+  std::int64_t cluster = 0;  // These two save a sort from following the pointer.
+  std::int64_t proc = 0;
   double demand = 0;
 };
 

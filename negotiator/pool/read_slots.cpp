@@ -7,6 +7,7 @@
 #include "classad/support/parallel.h"
 #include "classad/support/text.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/prefetch.h"
 #include "negotiator/pool/weight.h"
 
 namespace parley::negotiator {
@@ -123,7 +124,9 @@ void read_slots(std::span<SlotFacts* const> slots, const Reading& reading, NameS
   for_each_range(slots.size(), reading.threads, kSlotsPerThread,
                  [&](unsigned worker, std::size_t begin, std::size_t end) {
                    AdCursor ad(reading.now);
-                   for (SlotFacts* facts : slots.subspan(begin, end - begin)) {
+                   for (std::size_t i = begin; i < end; ++i) {
+                     if (i + kAdsAhead < end) prefetch(slots[i + kAdsAhead]->machine->ad.own());
+                     SlotFacts* facts = slots[i];
                      *facts = read_slot(*facts->machine, ad, reading);
                      facts->depends_on_time |= ad.evaluator().take_clock_read();
                      if (facts->in_pool) facts->circular = ad.circular_attribute();

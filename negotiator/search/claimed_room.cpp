@@ -62,11 +62,23 @@ class ClaimedRoom::Search {
       if (!could_go(*slot, rule)) continue;
       if (is_beaten(*slot, order.taste)) return;
       if (!scan.admits()) continue;
+      if (is_out_of_reach(*slot)) {
+        scan.reject();
+        continue;
+      }
       collect_offers(*slot);
       if (outcome_.offer && outcome_.offer->standing.slot == *slot && order.taste.settles_order()) {
         return;
       }
     }
+  }
+
+  bool is_out_of_reach(SlotId slot) {
+    if (!matching_.pool.slots[slot].returns_to_parent()) return false;
+    const SlotId parent = matching_.pool.family_of(slot).parent;
+    const auto [known, added] = out_of_reach_.try_emplace(parent);
+    if (added) known->second = rules_.is_out_of_reach(bid_.shape, parent);
+    return known->second;
   }
 
   bool is_beaten(SlotId slot, const Taste& taste) {
@@ -141,6 +153,7 @@ class ClaimedRoom::Search {
   SubmitterId taker_ = matching_.shapes[bid_.shape].submitter;
   bool has_free_offer_ = outcome_.offer.has_value();
   boost::unordered_flat_set<SlotId> parents_tried_;
+  boost::unordered_flat_map<SlotId, bool> out_of_reach_;
 };
 
 ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders)

@@ -79,6 +79,22 @@ std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, V
   return allowed ? price : std::nullopt;
 }
 
+bool EvictionRules::is_evictable(SlotId slot) const {
+  return matching_.pool.slots[slot].availability == Availability::evictable &&
+         matching_.states.current(slot) != kNone;
+}
+
+bool EvictionRules::is_out_of_reach(ShapeId shape, SlotId parent) {
+  SlotStates& states = matching_.states;
+  Amounts most = states.amounts(states.current(parent));
+  for (const SlotId child : matching_.pool.family_of(parent).children) {
+    if (is_evictable(child)) add_to(most, matching_.pool.slots[child].amounts);
+  }
+  if (!covers(most, matching_.pricing.need(shape).piece)) return true;
+  const auto denial = matching_.clauses.first_denial(shape, states.with(parent, most));
+  return denial && !denial->is_changing() && !denial->yields_to_carving();
+}
+
 bool EvictionRules::is_allowed_as_it_is(const Bid& bid, SlotId parent) {
   return price_without(bid, parent, {}).has_value();
 }
@@ -112,8 +128,7 @@ bool EvictionRules::allows_several(Pass pass) const {
 std::vector<SlotId> EvictionRules::claims_in_rank_order(ShapeId shape, SlotId parent) {
   std::vector<std::pair<double, SlotId>> ranked;
   for (const SlotId child : matching_.pool.family_of(parent).children) {
-    if (matching_.pool.slots[child].availability == Availability::evictable &&
-        matching_.states.current(child) != kNone) {
+    if (is_evictable(child)) {
       ranked.emplace_back(-matching_.ranking.preemption_rank(shape, child), child);
     }
   }

@@ -38,6 +38,8 @@ class EvictionRules {
   std::optional<Offer> evict_several(Bid& bid, SlotId parent);
   bool allows_several(Pass pass) const;
 
+  // Whether no choice of victims on this partitionable slot can help, now or later in the cycle.
+  bool is_out_of_reach(ShapeId shape, SlotId parent);
   bool is_allowed_as_it_is(const Bid& bid, SlotId parent);
 
   Victim victim(SlotId slot) const {
@@ -50,6 +52,7 @@ class EvictionRules {
   std::optional<Price> price_without(const Bid& bid, SlotId host, Victims victims);
   std::optional<Offer> offer_for(Bid& bid, SlotId host, const VictimList& victims,
                                  bool only_reclaim);
+  bool is_evictable(SlotId slot) const;
   std::vector<SlotId> claims_in_rank_order(ShapeId shape, SlotId parent);
 
   Matching& matching_;

@@ -22,7 +22,7 @@ std::vector<StateId> emptied_slots(Matching& matching) {
   for (SlotId id = 0; id < matching.pool.slots.size(); ++id) {
     const Slot& slot = matching.pool.slots[id];
     if (slot.returns_to_parent()) continue;
-    const bool in_use = slot.carvable && !matching.pool.family_of(id).children.empty();
+    const bool in_use = slot.carvable && matching.pool.family_of(id).whole != slot.amounts;
     states.push_back(in_use ? matching.states.with(id, matching.pool.family_of(id).whole) : id);
   }
   return states;
@@ -40,6 +40,7 @@ class Explainer {
   Obstacle explain(ShapeId id) {
     const Shape& shape = matching_.shapes[id];
     if (shape.obstacle) return *shape.obstacle;
+    matching_.shapes.prefetch_sample(id);
 
     const auto own = std::ranges::equal_range(given_order_, shape.submitter, {},
                                               [&](SlotId slot) { return takers_[slot]; });

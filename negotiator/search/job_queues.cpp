@@ -2,13 +2,18 @@
 
 namespace parley::negotiator {
 
+// By then most of what matters in a job has been read, and the bulk of the splitting can be shared
+// among threads.
+constexpr std::size_t kSearchesBeforeRefiningAll = 8;
+
 Pass deciding_pass(const Matching& matching, SubmitterId submitter) {
   const config::Group& group = matching.policy.groups[matching.pool.submitters[submitter].group];
   return group.autoregroup.value ? Pass::autoregroup : Pass::preemption;
 }
 
-JobQueues::JobQueues(Matching& matching)
+JobQueues::JobQueues(Matching& matching, unsigned threads)
     : matching_(matching),
+      threads_(threads),
       orders_(matching),
       free_room_(matching, orders_),
       claimed_room_(matching, orders_),
@@ -22,7 +27,11 @@ std::optional<Choice> JobQueues::choose(SubmitterId submitter, Pass pass) {
   for (auto entry = queue.hopeful.begin(); entry != queue.hopeful.end();) {
     const auto [job, id] = *entry;
     Outcome outcome = search(id, pass);
-    if (matching_.shapes.refine(submitter)) {
+    if (searches_ == kSearchesBeforeRefiningAll) {
+      for (const SubmitterId changed : matching_.shapes.refine_all(threads_))
+        queues_[changed].pass.reset();
+    }
+    if (matching_.shapes.refine(submitter) || !queue.pass) {
       // The search read something new, and what it found may not hold for this job.
       queue.pass.reset();
       wake(submitter, pass);

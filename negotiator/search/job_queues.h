@@ -19,7 +19,7 @@ struct Choice {
 // something happens that could change the answer.
 class JobQueues {
  public:
-  explicit JobQueues(Matching& matching);
+  JobQueues(Matching& matching, unsigned threads);
 
   // Takes the job off its queue. The caller must then make the match.
   std::optional<Choice> choose(SubmitterId submitter, Pass pass);
@@ -40,6 +40,7 @@ class JobQueues {
   Outcome search(ShapeId shape, Pass pass);
 
   Matching& matching_;
+  unsigned threads_;
   RankOrders orders_;
   FreeRoom free_room_;
   ClaimedRoom claimed_room_;

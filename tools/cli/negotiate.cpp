@@ -46,15 +46,19 @@ negotiator::InstructionSet instruction_set(const std::string& name) {
   wrong_usage("--instructions: this processor offers" + choices);
 }
 
-// All that is neither reading the files nor the ledger's work counts as negotiating.
+// All but reading the files, the ledger's work and the study for --stats counts as negotiating.
 void write_seconds(Json& json, std::span<const Phase> phases) {
   double load = 0;
   double negotiating = 0;
   double record = 0;
   for (const auto& [name, seconds] : phases) {
-    (name == "load"                         ? load
-     : name == "recall" || name == "record" ? record
-                                            : negotiating) += seconds;
+    if (name == "load") {
+      load += seconds;
+    } else if (name == "recall" || name == "record") {
+      record += seconds;
+    } else if (name != "study") {
+      negotiating += seconds;
+    }
   }
   json.key("seconds").begin_object().field("load", load).field("negotiate", negotiating);
   json.field("record", record).end_object();
@@ -88,9 +92,8 @@ void run_negotiate(const NegotiateOptions& options) {
   const config::Policy& policy = files.policy;
   stopwatch.lap("load");
 
-  collector::AdStore store;
-  for (classad::AdFile& file : files.machines) store.add_machines(std::move(file), warnings);
-  for (classad::AdFile& file : files.jobs) store.add_jobs(std::move(file), warnings);
+  const collector::AdStore store(std::move(files.machines), std::move(files.jobs), how.threads,
+                                 warnings);
   stopwatch.lap("collect");
 
   // The transaction spans the decision, so that two runs cannot both build on the same past.
