@@ -21,9 +21,21 @@ add_custom_command(
   DEPENDS ClassAd.g4
   COMMENT "Generating the ClassAd parser")
 
+add_custom_target(parley_grammar_sources DEPENDS ${generated})
 add_library(parley_grammar OBJECT ${generated})
+add_dependencies(parley_grammar parley_grammar_sources)
 set_target_properties(parley_grammar PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(parley_grammar PRIVATE -w -fno-char8_t)
 target_include_directories(parley_grammar SYSTEM PUBLIC
   ${CMAKE_CURRENT_BINARY_DIR} ${ANTLR4_INCLUDE_DIR})
 target_link_libraries(parley_grammar PUBLIC antlr4_shared)
+
+# One of ANTLR 4.9's headers, which the parser does not use, is ill-formed to Clang. Hide it.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND runtime_version VERSION_LESS 4.10)
+  file(CONFIGURE OUTPUT empty.h CONTENT "")
+  file(CONFIGURE OUTPUT overlay.yaml CONTENT "{version: 0, roots: [{type: file,
+    name: '${ANTLR4_INCLUDE_DIR}/misc/InterpreterDataReader.h',
+    external-contents: '${CMAKE_CURRENT_BINARY_DIR}/empty.h'}]}")
+  target_compile_options(parley_grammar PUBLIC
+    "SHELL:-ivfsoverlay ${CMAKE_CURRENT_BINARY_DIR}/overlay.yaml")
+endif()
