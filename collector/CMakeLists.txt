@@ -1,4 +1,4 @@
 add_subdirectory(http)
 
-parley_library(collector ad_store.cpp)
+parley_library(collector ad_store.cpp fields.cpp protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::negotiator)
