@@ -43,7 +43,7 @@ class Worker {
 
   // Works until stop(), waiting for a server that is not there. Then it ends its jobs, gives them
   // back and returns; so stop the worker before a server in the same process. Throws Error if the
-  // server turns the worker away before it has ever accepted it.
+  // server turns the worker away at its first request, or lets another take its name.
   void run();
   // Returns at once. Safe on any thread, before run(), and in a signal handler.
   void stop();
