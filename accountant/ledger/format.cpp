@@ -97,7 +97,83 @@ CREATE TABLE concurrency_limits (
 ) WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kVersion1};
+// The live pool. Ads are JSON, and a job's holds only what it changes of its cluster's base.
+constexpr std::string_view kVersion2 = R"sql(
+CREATE TABLE clusters (
+  cluster INTEGER PRIMARY KEY AUTOINCREMENT,
+  reserved_by TEXT NOT NULL,
+  owner TEXT NOT NULL DEFAULT '',
+  digest TEXT NOT NULL DEFAULT '',
+  size INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE cluster_bases (
+  cluster INTEGER PRIMARY KEY,
+  ad TEXT NOT NULL
+);
+CREATE TABLE jobs (
+  cluster INTEGER NOT NULL,
+  proc INTEGER NOT NULL,
+  changes TEXT NOT NULL,
+  PRIMARY KEY (cluster, proc)
+) WITHOUT ROWID;
+CREATE TABLE claims (
+  claim INTEGER PRIMARY KEY AUTOINCREMENT,
+  cluster INTEGER NOT NULL,
+  proc INTEGER NOT NULL,
+  machine TEXT NOT NULL,
+  slot TEXT NOT NULL,
+  incarnation TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  weight REAL NOT NULL,
+  matched INTEGER NOT NULL,
+  started INTEGER,
+  lease INTEGER NOT NULL,
+  evicted_by INTEGER NOT NULL,
+  stop_reason TEXT NOT NULL,
+  withdrawn INTEGER,
+  piece TEXT NOT NULL,
+  marks TEXT NOT NULL
+);
+CREATE INDEX claims_by_machine ON claims (machine);
+CREATE TABLE claimed_machines (
+  name TEXT PRIMARY KEY,
+  speaker TEXT NOT NULL,
+  incarnation TEXT NOT NULL,
+  ad TEXT NOT NULL
+);
+CREATE TABLE finished_jobs (
+  number INTEGER PRIMARY KEY,
+  cluster INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  job TEXT NOT NULL,
+  schedd TEXT NOT NULL,
+  owner TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL,
+  status TEXT NOT NULL,
+  exit_code INTEGER,
+  exit_signal INTEGER,
+  machine TEXT NOT NULL,
+  command TEXT NOT NULL,
+  submitted INTEGER NOT NULL,
+  starts INTEGER NOT NULL,
+  wall_seconds REAL NOT NULL,
+  cpu_seconds REAL NOT NULL,
+  memory_mb REAL NOT NULL,
+  changes TEXT NOT NULL
+);
+CREATE INDEX finished_by_cluster ON finished_jobs (cluster, status, exit_code);
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hash TEXT NOT NULL UNIQUE,
+  user TEXT NOT NULL,
+  roles TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  revoked INTEGER
+);
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2};
 
 void check_every_page(sql::Connection& connection) {
   sql::Statement check(connection, "PRAGMA quick_check(1)");

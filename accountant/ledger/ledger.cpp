@@ -1,5 +1,9 @@
 #include "accountant/ledger/ledger.h"
 
+#include <utility>
+
+#include <sys/stat.h>
+
 #include "accountant/ledger/format.h"
 #include "accountant/ledger/tables.h"
 
@@ -21,6 +25,18 @@ std::int64_t Ledger::Transaction::record(const Cycle& cycle, Standings standings
   return number;
 }
 
+std::int64_t Ledger::Transaction::restate(const Cycle& shares, const Standings& standings,
+                                          const config::Policy& policy) {
+  const std::int64_t charged_until = standings.time.value_or(shares.time);
+  std::int64_t number = connection().integer("SELECT max(cycle) FROM cycles");
+  if (number == 0) number = append_cycle(connection(), {.time = shares.time}, charged_until);
+  sql::Statement(connection(), "UPDATE cycles SET charged_until = ? WHERE cycle = ?")
+      .run(charged_until, number);
+  replace_standings(connection(), standings, shares, policy);
+  replace_shares(connection(), shares);
+  return number;
+}
+
 void Ledger::Transaction::set_terms(const std::string& submitter, const SubmitterStanding& terms) {
   write_terms(connection(), submitter, terms);
 }
@@ -37,5 +53,26 @@ Ledger Ledger::open_or_create(const std::string& path) {
 }
 
 Ledger Ledger::open(const std::string& path) { return Ledger(existing_ledger(path)); }
+
+Ledger Ledger::own(const std::string& path) {
+  auto ownership = std::make_unique<Ownership>(path);
+  // This fails if the file is there already; any other fault shows when it is opened.
+  mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  Ledger ledger = open_or_create(path);
+  ledger.ownership_ = std::move(ownership);
+  return ledger;
+}
+
+Ledger::Transaction Ledger::begin(Durability durability) & {
+  if (durability != durability_) {
+    connection_.execute(durability == Durability::synced ? "PRAGMA synchronous = FULL"
+                                                         : "PRAGMA synchronous = NORMAL");
+    durability_ = durability;
+  }
+  Transaction transaction(connection_);
+  // Asked only now, since a server that starts later must wait for this transaction to end.
+  if (!ownership_) refuse_if_owned(connection_.path());
+  return transaction;
+}
 
 }  // namespace parley::accountant

@@ -1,12 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "accountant/cycle.h"
+#include "accountant/ledger/ownership.h"
 #include "accountant/ledger/sqlite.h"
 
 namespace parley::accountant {
+
+// A lazy transaction does not wait for the disk. A power cut may undo it, until a synced one
+// follows.
+enum class Durability { synced, lazy };
 
 // The record of a pool, open for writing. To report from it, see LedgerReader.
 //
@@ -28,6 +34,11 @@ class Ledger {
     // group and factor, so that reports need no configuration. Returns the cycle's number.
     std::int64_t record(const Cycle& cycle, Standings standings, const config::Policy& policy);
 
+    // Stores standings and shares that moved on with no match. Only a ledger that has no cycle yet
+    // gains one. Returns the last cycle's number.
+    std::int64_t restate(const Cycle& shares, const Standings& standings,
+                         const config::Policy& policy);
+
     // Stores the factor, floor and ceiling of a submitter, who may be new.
     void set_terms(const std::string& submitter, const SubmitterStanding& terms);
 
@@ -48,15 +59,20 @@ class Ledger {
   // newer Parley.
   static Ledger open_or_create(const std::string& path);
   static Ledger open(const std::string& path);
+  // For a server. While it lasts, every other writer is refused. As jobs' environments are secret,
+  // a new file is for its user alone.
+  static Ledger own(const std::string& path);
 
   // Waits up to a minute for other writers. Bringing an older ledger up to date is part of the
-  // transaction.
-  Transaction begin() & { return Transaction(connection_); }
+  // transaction. Throws Error if a server other than the caller owns the ledger.
+  Transaction begin(Durability durability = Durability::synced) &;
 
  private:
   explicit Ledger(const std::string& path);
 
+  std::unique_ptr<Ownership> ownership_;
   sql::Connection connection_;
+  Durability durability_ = Durability::synced;
 };
 
 }  // namespace parley::accountant

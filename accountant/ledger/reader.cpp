@@ -92,12 +92,8 @@ class VictimReader {
 
 LedgerReader::LedgerReader(const std::string& path)
     : connection_(existing_ledger(path), sql::Connection::Mode::read),
-      transaction_(connection_, sql::Connection::Mode::read) {
-  const std::int64_t newest = std::ssize(ledger_migrations());
-  if (format_version(connection_, newest) < newest) {
-    throw Error({path}, "this ledger is in an older format; the next cycle brings it up to date");
-  }
-}
+      transaction_(connection_, sql::Connection::Mode::read),
+      version_(format_version(connection_, std::ssize(ledger_migrations()))) {}
 
 Accounts LedgerReader::accounts() {
   Standings standings = read_standings(connection_);
@@ -118,12 +114,14 @@ void LedgerReader::for_each_match(
   using Times = std::numeric_limits<std::int64_t>;
   constexpr std::string_view kRows = R"sql(
     SELECT cycle, time, position, job, schedd, machine, submitter, group_name, weight
-    FROM match_rows WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ?) {}
+    FROM match_rows
+    WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ? AND cycle < ?) {}
     ORDER BY cycle DESC, position DESC)sql";
   constexpr std::string_view kEvicting =
       "AND (cycle, position) IN (SELECT cycle, match_position FROM eviction_rows)";
   sql::Statement rows(connection_, fmt::format(kRows, query.only_evicting ? kEvicting : ""));
-  rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()));
+  rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()),
+            query.before.value_or(Times::max()));
 
   VictimReader victims(connection_);
   CycleStamp cycle;
@@ -134,6 +132,25 @@ void LedgerReader::for_each_match(
               match.submitter, match.group, match.weight);
     match.evictions = victims.of_match(cycle.number, position);
     if (!visit(cycle, match)) break;
+  }
+  connection_.confirm_reads();
+}
+
+void LedgerReader::for_each_finished(const MatchQuery& query,
+                                     const std::function<bool(const FinishedJob&)>& visit) {
+  if (version_ < 2) return;
+  using Times = std::numeric_limits<std::int64_t>;
+  sql::Statement rows(connection_, R"sql(
+    SELECT number, time, job, schedd, owner, submitter, group_name, status, exit_code, exit_signal,
+           machine, command, submitted, starts, wall_seconds, cpu_seconds, memory_mb
+    FROM finished_jobs WHERE time BETWEEN ? AND ? AND number < ? ORDER BY number DESC)sql");
+  rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()),
+            query.before.value_or(Times::max()));
+  while (rows.step()) {
+    FinishedJob job{rows.integer(0)};
+    int column = 0;
+    for_each_finished_field(job, [&](auto /*name*/, auto& member) { rows.read(++column, member); });
+    if (!visit(job)) break;
   }
   connection_.confirm_reads();
 }

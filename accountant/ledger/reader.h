@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "accountant/cycle.h"
+#include "accountant/finished_job.h"
 #include "accountant/ledger/sqlite.h"
 
 namespace parley::accountant {
@@ -37,6 +38,7 @@ struct MatchQuery {
   std::optional<std::int64_t> since;  // both inclusive
   std::optional<std::int64_t> until;
   bool only_evicting = false;
+  std::optional<std::int64_t> before;  // a cycle's number, or a finished job's
 };
 
 // One consistent view of a ledger. It creates and changes nothing, and holds up no writer.
@@ -52,10 +54,14 @@ class LedgerReader {
   // Visits matches from the newest back, for as long as `visit` returns true.
   void for_each_match(const MatchQuery& query,
                       const std::function<bool(const CycleStamp&, const Match&)>& visit);
+  // The same for the jobs that have left a live pool's queue.
+  void for_each_finished(const MatchQuery& query,
+                         const std::function<bool(const FinishedJob&)>& visit);
 
  private:
   sql::Connection connection_;
   sql::Transaction transaction_;
+  std::int64_t version_;
 };
 
 }  // namespace parley::accountant

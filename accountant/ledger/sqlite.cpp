@@ -173,6 +173,11 @@ void Statement::bind_one(int parameter, const std::optional<double>& value) {
   connection_->check(sqlite3_bind_null(handle_.get(), parameter));
 }
 
+void Statement::bind_one(int parameter, const std::optional<std::int64_t>& value) {
+  if (value) return bind_one(parameter, *value);
+  connection_->check(sqlite3_bind_null(handle_.get(), parameter));
+}
+
 bool Statement::is_null(int column) const {
   return sqlite3_column_type(handle_.get(), column) == SQLITE_NULL;
 }

@@ -103,11 +103,15 @@ class Statement {
   void bind_one(int parameter, double value);
   void bind_one(int parameter, std::string_view value);
   void bind_one(int parameter, const std::optional<double>& value);
+  void bind_one(int parameter, const std::optional<std::int64_t>& value);
 
   void read_one(int column, std::int64_t& target) const { target = integer(column); }
   void read_one(int column, bool& target) const { target = integer(column) != 0; }
   void read_one(int column, double& target) const { target = real(column); }
   void read_one(int column, std::optional<double>& target) const { target = optional_real(column); }
+  void read_one(int column, std::optional<std::int64_t>& target) const {
+    target = is_null(column) ? std::nullopt : std::optional(integer(column));
+  }
   void read_one(int column, std::string& target) const { target = text(column); }
 
   Connection* connection_;

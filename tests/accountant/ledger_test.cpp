@@ -5,6 +5,7 @@
 
 #include "accountant/ledger/format.h"
 #include "accountant/ledger/reader.h"
+#include "accountant/ledger/tables.h"
 #include "classad/support/parallel.h"
 #include "tests/accountant/sample.h"
 #include "tests/support/scratch.h"
@@ -108,7 +109,7 @@ TEST_CASE_METHOD(LedgerFile, "matches and evictions can be queried in SQL") {
   CHECK(ask("SELECT lost_seconds FROM evictions WHERE rule = 'reclaim' AND by_job = '1.0'") ==
         3600);
   CHECK(ask("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 1);
-  CHECK(ask("PRAGMA user_version") == 1);
+  CHECK(ask("PRAGMA user_version") == 2);
 }
 
 TEST_CASE_METHOD(LedgerFile,
@@ -241,6 +242,51 @@ TEST_CASE_METHOD(LedgerFile, "a user who may only read a ledger can report from 
     record_cycle(path, sample_cycle(2000));
     CHECK_THROWS_WITH(reader.accounts(), Contains("try again"));
   }
+}
+
+TEST_CASE_METHOD(LedgerFile, "format 1 is read as it is, and the next writer loses none of it") {
+  const Cycle cycle = sample_cycle(1000);
+  Standings standings;
+  settle(standings, cycle);
+  {
+    sql::Connection connection(path, Mode::write);
+    sql::Transaction transaction(connection, Mode::write);
+    migrate(transaction, ledger_migrations().first(1));
+    append_cycle(connection, cycle, cycle.time);
+    replace_standings(connection, standings, cycle, testing::sample_policy());
+    replace_shares(connection, cycle);
+    transaction.commit();
+  }
+  const auto check_contents = [&](std::int64_t version) {
+    LedgerReader reader(path);
+    CHECK(matches_in(reader) == cycle.matches);
+    CHECK(reader.accounts().groups == cycle.groups);
+    reader.for_each_finished({}, [](const FinishedJob&) -> bool { throw Error("none finished"); });
+    CHECK(ask("PRAGMA user_version") == version);
+  };
+  check_contents(1);
+
+  Ledger ledger = Ledger::own(path);
+  CHECK(ledger.begin().standings() == standings);
+  check_contents(1);
+  ledger.begin().commit();
+  check_contents(2);
+  CHECK(ask("SELECT count(*) FROM jobs") == 0);
+}
+
+TEST_CASE_METHOD(LedgerFile, "a ledger that a server owns is refused to writers, not readers") {
+  const std::string link = scratch.path("link.db");
+  {
+    Ledger owned = Ledger::own(path);
+    owned.begin().commit();
+    fs::create_symlink(path, link);
+    CHECK(fs::status(path).permissions() == fs::perms{0600});
+    CHECK_THROWS_WITH(Ledger::own(link), Contains("another server"));
+    CHECK_THROWS_WITH(record_cycle(link, sample_cycle(1000)), Contains("server owns"));
+    CHECK_FALSE(LedgerReader(path).accounts().cycle);
+  }
+  record_cycle(link, sample_cycle(1000));
+  CHECK(LedgerReader(path).accounts().cycle->number == 1);
 }
 
 TEST_CASE_METHOD(LedgerFile, "migration runs the missing steps, all or none") {
