@@ -2,3 +2,6 @@ add_subdirectory(http)
 
 parley_library(collector ad_store.cpp fields.cpp protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::negotiator)
+
+add_subdirectory(live)
+add_subdirectory(server)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/live/caller.h"
+#include "collector/live/records.h"
+#include "collector/live/settings.h"
+
+// What users may say in a job's ad. docs/http.md has the rules.
+namespace parley::live {
+
+struct Admitted {
+  std::string owner;
+  SharedAd base;
+  std::vector<JobRecord> jobs;
+  std::vector<std::string> warnings;
+};
+
+// `jobs` share one base, or have none. Throws Error unless all of them pass.
+Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<classad::Ad>& jobs,
+               const Settings& settings, std::int64_t now);
+
+// Throws Error if one of these attributes is the server's to set.
+void check_edit(const classad::Ad& changes);
+
+// Whom an admitted job is charged to.
+std::string submitter_of(const classad::Ad& job);
+
+// Throws Error unless this can be a user's name.
+void check_user_name(std::string_view name);
+
+}  // namespace parley::live

@@ -1,0 +1,145 @@
+#include "collector/live/claiming.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "collector/live/ads.h"
+
+namespace parley::live {
+
+bool Claiming::add(const accountant::Match& match, const negotiator::Grant& grant) {
+  if (!spoilt_ && try_add(match, grant)) return true;
+  // Later matches may count on the quota, limits or room that its victims would have given up.
+  spoilt_ = spoilt_ || !match.evictions.empty();
+  return false;
+}
+
+bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& grant) {
+  const JobKey key = parse_job_id(match.job).value();
+  const Job* job = queue_.find(key);
+  const Slot* slot = slots_.find(match.machine);
+  if (job == nullptr || queue_.has_changed(key) || slot == nullptr || !slot->on_offer) return false;
+  const bool carved = !grant.piece.empty();
+  if (slot->ad_unread && !still_suits(*slot, *job, carved)) return false;
+  const auto victims = victims_of(match);
+  Draft& draft = draft_of(match.machine, *slot);
+  if (!victims || draft.taken || (!carved && !slot->claims.empty())) return false;
+
+  const classad::Ad piece(grant.piece);
+  Room room = draft.room;
+  for (const SharedClaim& victim : *victims) room.take(victim->piece, -1);
+  if (!room.fits(piece)) return false;
+  room.take(piece);
+  draft.room = std::move(room);
+  draft.taken = !carved;
+
+  const auto claim = std::make_shared<Claim>(
+      Claim{.id = ++last_claim_,
+            .job = key,
+            .machine = match.machine,
+            .slot = carved ? dynamic_name(match.machine, draft) : match.machine,
+            .incarnation = slot->incarnation,
+            .submitter = match.submitter,
+            .weight = match.weight,
+            .matched = now_,
+            .lease = slot->has_worker() ? settings_.lease : settings_.match_timeout,
+            .piece = piece,
+            .marks = marks(*slot, *job, match, grant)});
+  change_.claims.push_back(claim);
+  for (std::size_t i = 0; i < victims->size(); ++i) {
+    evict(*(*victims)[i], *claim, match.evictions[i]);
+  }
+  if (!std::exchange(draft.stored, true)) {
+    change_.machines.push_back({match.machine, slot->speaker, slot->incarnation, slot->ad});
+  }
+  return true;
+}
+
+Claiming::Draft& Claiming::draft_of(const std::string& name, const Slot& slot) {
+  const auto [entry, added] = drafts_.try_emplace(name, Draft{Room(*slot.ad, evaluator_)});
+  Draft& draft = entry->second;
+  if (!added) return draft;
+  for (const SharedClaim& claim : slot.claims) {
+    if (!claim->evicted()) draft.room.take(claim->piece);
+  }
+  return draft;
+}
+
+bool Claiming::still_suits(const Slot& slot, const Job& job, bool carved) {
+  const classad::Ad& machine = *slot.ad;
+  return is_partitionable(machine, evaluator_) == carved && !says_taken(machine, evaluator_) &&
+         evaluator_.attribute(names().requirements, machine, &job.ad).is_true() &&
+         evaluator_.attribute(names().requirements, job.ad, &machine).is_true();
+}
+
+std::optional<std::vector<SharedClaim>> Claiming::victims_of(const accountant::Match& match) const {
+  std::vector<SharedClaim> victims;
+  for (const accountant::Eviction& eviction : match.evictions) {
+    const Job* job = queue_.find(parse_job_id(eviction.job).value_or(JobKey()));
+    const SharedClaim claim = job != nullptr ? slots_.find_claim(job->claim) : nullptr;
+    if (!claim || claim->stopping() || claim->machine != match.machine) return std::nullopt;
+    victims.push_back(claim);
+  }
+  return victims;
+}
+
+// slot1@host gives slot1_1@host, slot1_2@host and so on.
+std::string Claiming::dynamic_name(std::string_view machine, Draft& draft) const {
+  const std::size_t at = std::min(machine.find('@'), machine.size());
+  for (;;) {
+    std::string name =
+        fmt::format("{}_{}{}", machine.substr(0, at), ++draft.last_number, machine.substr(at));
+    if (!slots_.is_dynamic_name(name) && slots_.find(name) == nullptr) return name;
+  }
+}
+
+classad::Ad Claiming::marks(const Slot& slot, const Job& job, const accountant::Match& match,
+                            const negotiator::Grant& grant) {
+  const Names& n = names();
+  const classad::Ad& machine = *slot.ad;
+  const auto number = [&](classad::Name name, const classad::Ad& my, const classad::Ad& target) {
+    return evaluator_.attribute(name, my, &target).number();
+  };
+  classad::Ad marks(
+      {{n.remote_user, *job.ad.find(n.user)},
+       {n.remote_owner, *job.ad.find(n.user)},
+       {n.accounting_group, text(match.submitter)},
+       {n.job_id, text(match.job)},
+       {n.global_job_id, *job.ad.find(n.global_job_id)},
+       {n.current_rank, real(number(n.rank, machine, job.ad).value_or(0))},
+       {n.concurrency_limits, text(grant.concurrency_limits)},
+       {n.remote_autoregroup, truth(grant.autoregroup)},
+       {n.remote_negotiating_group, text(grant.autoregroup ? "<none>" : match.group)}});
+  // A job may ask for less retirement time than its machine gives, but not for more.
+  if (const auto given = number(n.max_job_retirement_time, machine, job.ad)) {
+    const double asked = number(n.max_job_retirement_time, job.ad, machine).value_or(*given);
+    marks.set(n.max_job_retirement_time, real(std::min(*given, asked)));
+  }
+  return marks;
+}
+
+void Claiming::evict(const Claim& victim, const Claim& taker,
+                     const accountant::Eviction& eviction) {
+  auto evicted = std::make_shared<Claim>(victim);
+  evicted->evicted_by = taker.id;
+  evicted->stop_reason = fmt::format("preempted for job {} of {}, by {}", taker.job.text(),
+                                     taker.submitter, to_string(eviction.rule));
+  change_.claims.push_back(std::move(evicted));
+}
+
+std::optional<JobKey> parse_job_id(std::string_view id) {
+  const auto read = [](std::string_view digits, std::int64_t& number) {
+    const char* end = digits.data() + digits.size();
+    const auto [stop, fault] = std::from_chars(digits.data(), end, number);
+    return fault == std::errc() && stop == end && number >= 0;
+  };
+  const std::size_t dot = id.find('.');
+  JobKey key{0, -1};
+  const bool valid = read(id.substr(0, dot), key.cluster) &&
+                     (dot == std::string_view::npos || read(id.substr(dot + 1), key.proc));
+  return valid ? std::optional(key) : std::nullopt;
+}
+
+}  // namespace parley::live

@@ -1,0 +1,38 @@
+#include "collector/live/matchmaker.h"
+
+#include "collector/live/ads.h"
+
+namespace parley::live {
+
+negotiator::Plan Matchmaker::negotiate(
+    CycleInput input, const std::function<void(std::string_view)>& between_phases) {
+  take_in(input);
+  return index_->negotiate(input.standings, input.now,
+                           {.phase_done = between_phases, .explain = false, .list_grants = true});
+}
+
+void Matchmaker::take_in(CycleInput& input) {
+  if (!index_) {
+    index_.emplace(std::move(input.policy.value()));
+  } else if (input.policy) {
+    index_->set_policy(std::move(*input.policy));
+  }
+
+  classad::Evaluator evaluator(input.now);
+  for (const std::string& name : input.slots.removed) index_->remove_machine(name);
+  for (const SlotView& slot : input.slots.slots) {
+    for (classad::Ad& ad : slot_ads(slot, Audience::negotiator, evaluator)) {
+      std::string name(text_in(ad, names().name));
+      index_->put(negotiator::Machine{std::move(name), std::move(ad)});
+    }
+  }
+
+  for (const JobKey key : input.withdrawn_jobs) {
+    index_->remove_job({key.cluster, key.proc, schedd_});
+  }
+  for (auto& [key, ad] : input.waiting_jobs) {
+    index_->put(negotiator::Job{{key.cluster, key.proc, schedd_}, std::move(ad)});
+  }
+}
+
+}  // namespace parley::live

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collector/live/caller.h"
+#include "collector/live/matchmaker.h"
+#include "collector/live/queue.h"
+#include "collector/live/store.h"
+
+namespace parley::live {
+
+enum class Verb { remove, hold, release, edit };
+
+// Whether a cycle is called for. Newer ads alone make it `soon`, so that they can be batched.
+enum class Urgency { none, soon, now };
+
+// A term that is given is set, or cleared if it holds nothing.
+struct Terms {
+  std::optional<std::optional<double>> factor;
+  std::optional<std::optional<double>> floor;
+  std::optional<std::optional<double>> ceiling;
+};
+
+struct Heard {
+  std::vector<ClaimId> acknowledged;
+  std::string fault;  // why what the worker said could not be stored; its lease holds all the same
+};
+
+// Whom the changes since the last look concern.
+struct News {
+  std::set<std::string> workers;  // by the names of their slots
+  std::set<std::int64_t> clusters;
+  std::vector<std::string> events;  // for the log
+};
+
+// A live pool: its queue, slots, claims and usage. It has no socket, thread or clock; `now` is Unix
+// seconds. A call that throws has changed nothing. Callers' roles are checked before they get here,
+// and what is theirs is checked here.
+class Pool {
+ public:
+  // Takes up where the ledger left off. The store must outlive the pool.
+  Pool(Store& store, Settings settings, std::int64_t now);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  const Settings& settings() const { return settings_; }
+  const Queue& queue() const { return queue_; }
+  const Slots& slots() const { return slots_; }
+  accountant::Accounts accounts(std::int64_t now) const;
+  // With its RemoteHost, if it has a slot.
+  classad::Ad shown(const Job& job) const;
+  protocol::ClusterStatus cluster_status(std::int64_t cluster) const;
+  News take_news();
+
+  // The schedd's name stays as it was.
+  void reconfigure(Settings settings, std::int64_t now);
+  void set_terms(const std::string& submitter, const Terms& terms, std::int64_t now);
+
+  // Users (users.cpp)
+
+  std::int64_t reserve_cluster(const Caller& caller);
+  // `digest` tells a retry from another submission.
+  protocol::Receipt submit(const Caller& caller, std::int64_t cluster,
+                           const std::vector<classad::Ad>& jobs, const std::string& digest,
+                           std::int64_t now);
+  protocol::ActionReport act(const Caller& caller, Verb verb, const protocol::Action& action,
+                             std::int64_t now);
+
+  // Machines (machines.cpp)
+
+  void advertise(const Caller& caller, std::vector<classad::Ad> ads, bool only_changes,
+                 std::int64_t now);
+  Heard hear(const Caller& caller, const protocol::SyncRequest& request, std::int64_t now);
+  // What to tell the worker whose last request this is.
+  protocol::SyncReply orders(const protocol::SyncRequest& request, std::int64_t now) const;
+  // The shortest that any of its claims was made with, which a reload may have changed.
+  std::int64_t lease_of(const std::string& slot) const;
+  // Gives up the claims and slots whose time has passed. Call it about once a second.
+  void expire(std::int64_t now);
+  // The clock has jumped, or the server stood still, by this much: no machine's fault.
+  void excuse(std::int64_t seconds) { slots_.postpone(seconds); }
+
+  // Cycles, one at a time. Anything else may be called while one runs.
+
+  Urgency urgency(std::int64_t now) const;
+  CycleInput begin_cycle(std::int64_t now);
+  // Returns how many of the matches still held. A cycle that is given up need not be ended.
+  std::size_t end_cycle(negotiator::Plan plan, std::int64_t now);
+  // Brings the ledger's figures up to date if they have moved, without waiting for the disk.
+  void checkpoint(std::int64_t now);
+
+ private:
+  void commit(Change& change, std::int64_t now);
+  void apply(Change& change);
+  void release(Usage& usage, const Change& change) const;
+  void store_usage(Usage usage, const Change& change, std::vector<accountant::Match> matches = {},
+                   accountant::Durability durability = accountant::Durability::synced);
+
+  void check_speaker(const Caller& caller, const std::string& name, bool as_worker) const;
+  bool may_start(const Slot& slot, const Claim& claim, std::int64_t now) const;
+
+  Store* store_;
+  Settings settings_;
+  Queue queue_;
+  Slots slots_{settings_};
+  Usage usage_;
+  ClaimId last_claim_ = 0;
+  News news_;
+  std::set<std::string> awaiting_victims_;  // slots that got a claim while any victim was there
+
+  Urgency urgency_ = Urgency::now;
+  std::int64_t cycle_began_ = 0;
+  std::int64_t ads_taken_at_ = 0;
+  std::int64_t usage_stored_at_ = 0;
+  bool policy_is_new_ = true;
+  bool rules_changed_ = false;  // since the cycle began
+  bool figures_moved_ = false;  // since they were last stored
+};
+
+std::string worker_slot_name(const std::string& worker);
+
+}  // namespace parley::live

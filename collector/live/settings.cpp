@@ -1,0 +1,83 @@
+#include "collector/live/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "classad/support/text.h"
+#include "config/knob_reader.h"
+
+namespace parley::live {
+namespace {
+
+void read_count(config::KnobReader& knobs, std::string_view knob, std::int64_t& count) {
+  constexpr double kLargest = 1e9;
+  if (const auto number = knobs.number(knob, config::Range::positive).value) {
+    count = static_cast<std::int64_t>(std::ceil(std::min(*number, kLargest)));
+  }
+}
+
+UserList user_list(std::string_view text) {
+  const std::vector<std::string_view> names = split_list(text);
+  return {{names.begin(), names.end()}};
+}
+
+void read_access(config::KnobReader& knobs, Settings& settings) {
+  if (const std::string users = knobs.text("POOL_USERS").value; !users.empty()) {
+    settings.users = user_list(users);
+  }
+  settings.workers = user_list(knobs.text("POOL_WORKERS").value);
+  settings.admins = user_list(knobs.text("POOL_ADMINS").value);
+  for (config::GroupId group = 1; group < settings.policy.groups.size(); ++group) {
+    const std::string users = knobs.text("GROUP_USERS_" + settings.policy.groups[group].name).value;
+    if (!users.empty()) settings.group_users[group] = user_list(users);
+  }
+}
+
+// One job that names such a limit would otherwise make every cycle fail.
+void close_faulty_limits(config::Policy& policy, Warnings& warnings) {
+  for (auto& [name, size] : policy.limits) {
+    const auto* fault = std::get_if<Diagnostic>(&size);
+    if (fault == nullptr) continue;
+    warnings.push_back({fault->where, fault->message + "; jobs that name the concurrency limit " +
+                                          name + " will wait"});
+    size = config::Setting<double>{0};
+  }
+}
+
+}  // namespace
+
+bool UserList::includes(std::string_view user) const {
+  return std::ranges::any_of(names, [&](const auto& name) { return name == "*" || name == user; });
+}
+
+bool Settings::may_use(config::GroupId group, std::string_view user) const {
+  for (; group != config::kRootGroup; group = policy.groups[group].parent) {
+    const auto list = group_users.find(group);
+    if (list != group_users.end()) return list->second.includes(user);
+  }
+  return true;
+}
+
+Settings read_settings(const config::Configuration& configuration, Warnings& warnings) {
+  Settings settings{config::make_policy(configuration, warnings)};
+  close_faulty_limits(settings.policy, warnings);
+
+  config::KnobReader knobs(configuration.expander());
+  settings.schedd = knobs.text("SCHEDD_NAME").value;
+  if (settings.schedd.empty()) settings.schedd = knobs.text("FULL_HOSTNAME").value;
+  std::string& domain = settings.policy.uid_domain.value;
+  if (domain.empty()) domain = knobs.text("FULL_HOSTNAME").value;
+
+  read_count(knobs, "NEGOTIATOR_INTERVAL", settings.negotiator_interval);
+  read_count(knobs, "CLASSAD_LIFETIME", settings.ad_lifetime);
+  read_count(knobs, "MATCH_TIMEOUT", settings.match_timeout);
+  read_count(knobs, "JOB_DEFAULT_LEASE_DURATION", settings.lease);
+  read_count(knobs, "MAX_JOBS_PER_SUBMISSION", settings.most_jobs_per_submission);
+  read_count(knobs, "MAX_JOBS_SUBMITTED", settings.most_jobs);
+  read_count(knobs, "MAX_REQUEST_MEGABYTES", settings.most_request_megabytes);
+  read_count(knobs, "MAX_REQUESTS_PER_SECOND", settings.most_requests_per_second);
+  read_access(knobs, settings);
+  return settings;
+}
+
+}  // namespace parley::live

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/configuration.h"
+#include "config/policy.h"
+
+namespace parley::live {
+
+struct UserList {
+  std::vector<std::string> names;  // "*" is everyone
+
+  bool includes(std::string_view user) const;
+};
+
+// All that the configuration says to a server. docs/server.md lists the knobs. Times are seconds.
+struct Settings {
+  config::Policy policy;
+  std::string schedd;
+
+  std::int64_t negotiator_interval = 60;
+  std::int64_t ad_lifetime = 900;
+  std::int64_t match_timeout = 120;
+  std::int64_t lease = 120;
+
+  UserList users{{"*"}};
+  UserList workers;
+  UserList admins;
+  std::map<config::GroupId, UserList> group_users;
+
+  std::int64_t most_jobs_per_submission = 1'000'000;
+  std::int64_t most_jobs = 5'000'000;
+  std::int64_t most_request_megabytes = 256;
+  std::int64_t most_requests_per_second = 1000;
+
+  // The nearest list at or above the group decides. With none, anyone may.
+  bool may_use(config::GroupId group, std::string_view user) const;
+};
+
+// Throws Error for the first invalid knob.
+Settings read_settings(const config::Configuration& configuration, Warnings& warnings);
+
+}  // namespace parley::live

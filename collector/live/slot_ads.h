@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "classad/evaluate.h"
+#include "collector/live/records.h"
+
+// How a machine's own ad and the server's claims add up to the slots that everyone sees.
+namespace parley::live {
+
+// A slot at one moment. It may go to another thread.
+struct SlotView {
+  SharedAd ad;
+  std::vector<SharedClaim> claims;  // oldest first
+  bool on_offer = true;
+};
+
+enum class Audience { people, negotiator };
+
+// The slot, followed by a dynamic slot for each piece that is claimed.
+std::vector<classad::Ad> slot_ads(const SlotView& slot, Audience audience,
+                                  classad::Evaluator& evaluator);
+
+bool is_partitionable(const classad::Ad& machine, classad::Evaluator& evaluator);
+// Whether its own ad says that someone has it.
+bool says_taken(const classad::Ad& machine, classad::Evaluator& evaluator);
+
+// What is left of a partitionable slot's resources. Its ad must outlive this.
+class Room {
+ public:
+  Room(const classad::Ad& machine, classad::Evaluator& evaluator)
+      : machine_(&machine), evaluator_(&evaluator) {}
+
+  bool fits(const classad::Ad& piece);
+  void take(const classad::Ad& piece, double times = 1);
+  void write_to(classad::Ad& ad) const;
+
+ private:
+  double& left(classad::Name resource);
+
+  const classad::Ad* machine_;
+  classad::Evaluator* evaluator_;
+  std::vector<std::pair<classad::Name, double>> left_;
+};
+
+// Gives machines that are much alike one base, which saves memory and the negotiator's time.
+class BaseSharer {
+ public:
+  // `base` is that of the machine's last ad, if any, and becomes that of the result.
+  classad::Ad share(const classad::Ad& whole, SharedAd& base);
+
+ private:
+  std::deque<SharedAd> recent_;
+};
+
+}  // namespace parley::live

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "accountant/ledger/ledger.h"
+#include "collector/live/records.h"
+#include "collector/live/usage.h"
+
+namespace parley::live {
+
+// A live pool's tables in the ledger, which it owns. A write that fails changes nothing, and throws
+// a Refusal.
+class Store {
+ public:
+  struct Contents {
+    Change change;  // which brings an empty pool to where this one was
+    Usage usage;
+    ClaimId last_claim = 0;
+  };
+
+  // Throws Error if another server has the ledger, or as Ledger::open_or_create does.
+  explicit Store(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  Contents load();
+
+  std::int64_t reserve_cluster(const std::string& user);
+  // Without its base. Its status counts only the jobs that have left the queue.
+  std::optional<ClusterRecord> find_cluster(std::int64_t id);
+
+  void write(const Change& change);
+  // With matches, this records a cycle. Returns the last cycle's number.
+  std::int64_t write(const Change& change, const Usage& usage, const config::Policy& policy,
+                     std::vector<accountant::Match> matches,
+                     accountant::Durability durability = accountant::Durability::synced);
+
+  // For other tables.
+  void transact(const std::function<void(accountant::Ledger::Transaction&)>& work,
+                accountant::Durability durability = accountant::Durability::synced);
+
+ private:
+  std::string path_;
+  accountant::Ledger ledger_;
+};
+
+}  // namespace parley::live

@@ -1,0 +1,10 @@
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog REQUIRED)
+
+parley_library(server
+  access.cpp admin_routes.cpp cycles.cpp job_routes.cpp log.cpp routes.cpp service.cpp
+  side_thread.cpp tokens.cpp waiters.cpp)
+target_link_libraries(parley_server PUBLIC parley_http parley_live
+                      PRIVATE OpenSSL::Crypto spdlog::spdlog)
+# These files are small beside the headers that they all read.
+set_target_properties(parley_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

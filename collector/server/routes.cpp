@@ -1,0 +1,166 @@
+#include "collector/server/routes.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "classad/support/text.h"
+#include "collector/server/log.h"
+
+namespace parley::server {
+namespace {
+
+using live::Ground;
+using live::Refusal;
+
+std::optional<std::int64_t> whole_number(std::string_view digits) {
+  std::int64_t number = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, fault] = std::from_chars(digits.data(), end, number);
+  return fault == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+http::Response refusal_for(const std::exception_ptr& fault) {
+  try {
+    std::rethrow_exception(fault);
+  } catch (const Refusal& refusal) {
+    if (refusal.ground() == Ground::not_stored) log_warning(refusal.what());
+    return http::refusal(static_cast<int>(refusal.ground()), refusal.what());
+  } catch (const Error& error) {
+    return http::refusal(400, error.what());
+  }
+}
+
+void check_parameters(const http::Request& request, std::string_view allowed) {
+  const std::vector<std::string_view> names = split_list(allowed);
+  for (const auto& [name, value] : request.query) {
+    if (std::ranges::count(names, name) > 0) continue;
+    throw Error(fmt::format("there is no parameter \"{}\"; this route takes {}", name,
+                            names.empty() ? "none" : allowed));
+  }
+}
+
+}  // namespace
+
+std::string Call::parameter(std::string_view name) const {
+  const auto found = request.query.find(name);
+  return found == request.query.end() ? "" : found->second;
+}
+
+std::optional<std::int64_t> Call::integer(std::string_view name) const {
+  if (!request.query.contains(name)) return std::nullopt;
+  if (const auto number = whole_number(parameter(name))) return number;
+  throw Error(fmt::format("the parameter \"{}\" must be a whole number", name));
+}
+
+std::int64_t Call::integer_id() const {
+  if (const auto number = whole_number(id)) return *number;
+  throw Error(fmt::format("\"{}\" is no id; give a whole number", id));
+}
+
+std::string_view Call::choice(std::string_view name,
+                              std::initializer_list<std::string_view> words) const {
+  if (!request.query.contains(name)) return *words.begin();
+  const auto* word = std::ranges::find(words, parameter(name));
+  if (word != words.end()) return *word;
+  throw Error(fmt::format("the parameter \"{}\" must be one of: {}", name, fmt::join(words, ", ")));
+}
+
+Routes::Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
+               std::function<Warnings()> reload)
+    : pool_(pool),
+      ledger_(store.path()),
+      waiters_(waiters),
+      reload_(std::move(reload)),
+      tokens_(store),
+      access_(tokens_, pool.settings()),
+      readers_(server),
+      fitters_(server) {}
+
+std::span<const Routes::Route> Routes::table() {
+  static constexpr auto kRoutes = std::to_array<Route>({
+      {"POST", "/v1/slots", "changes", Role::worker, &Routes::advertise},
+      {"POST", "/v1/workers/sync", "", Role::worker, &Routes::sync},
+      {"GET", "/v1/whoami", "", Role::any, &Routes::whoami},
+      {"POST", "/v1/clusters", "", Role::user, &Routes::reserve_cluster},
+      {"PUT", "/v1/clusters/*", "", Role::user, &Routes::submit},
+      {"GET", "/v1/clusters/*", "wait, until", Role::any, &Routes::watch_cluster},
+      {"GET", "/v1/jobs", "constraint, attributes, limit, cluster, owner", Role::any,
+       &Routes::list_jobs},
+      {"POST", "/v1/jobs/*", "", Role::user, &Routes::change_jobs},
+      {"GET", "/v1/slots", "constraint, attributes, limit", Role::any, &Routes::list_slots},
+      {"GET", "/v1/usage", "", Role::any, &Routes::report_usage},
+      {"GET", "/v1/quotas", "", Role::any, &Routes::report_usage},
+      {"GET", "/v1/history", "kind, since, until, limit, before", Role::any,
+       &Routes::report_history},
+      {"POST", "/v1/usage", "", Role::admin, &Routes::set_terms},
+      {"POST", "/v1/reload", "", Role::admin, &Routes::reload},
+      {"POST", "/v1/tokens", "", Role::admin, &Routes::create_token},
+      {"GET", "/v1/tokens", "", Role::admin, &Routes::list_tokens},
+      {"DELETE", "/v1/tokens/*", "", Role::admin, &Routes::revoke_token},
+  });
+  return kRoutes;
+}
+
+const Routes::Route& Routes::route_of(const http::Request& request) {
+  const std::string with_star = request.path.substr(0, request.path.rfind('/') + 1) + "*";
+  std::vector<std::string_view> methods;
+  for (const Route& route : table()) {
+    if (route.path != request.path && route.path != with_star) continue;
+    if (route.method == request.method) return route;
+    methods.push_back(route.method);
+  }
+  if (methods.empty()) {
+    throw Refusal(Ground::not_found,
+                  fmt::format("there is no route {}; docs/http.md lists them", request.path));
+  }
+  throw Refusal(Ground::wrong_method,
+                fmt::format("{} takes only {}", request.path, fmt::join(methods, " or ")));
+}
+
+std::optional<http::Response> Routes::screen(const http::Request& request) {
+  try {
+    const live::Caller caller = access_.identify(request, unix_now());
+    Access::require(caller, route_of(request).role);
+    return std::nullopt;
+  } catch (const Refusal& refusal) {
+    log_debug(fmt::format("refused {}: {}", request.peer, refusal.what()));
+    return refusal_for(std::current_exception());
+  }
+}
+
+void Routes::handle(const http::Request& request, const http::Reply& reply) {
+  try {
+    const std::int64_t now = unix_now();
+    const std::string_view id = std::string_view(request.path).substr(request.path.rfind('/') + 1);
+    const Call call{request, access_.identify(request, now), id, now, reply};
+    access_.limit_rate(call.caller, request.peer, now);
+    const Route& route = route_of(request);
+    Access::require(call.caller, route.role);
+    check_parameters(request, route.parameters);
+    (this->*route.answer)(call);
+  } catch (const Error& error) {
+    log_debug(fmt::format("refused {} {} to {}: {}", request.method, request.path, request.peer,
+                          error.what()));
+    reply(refusal_for(std::current_exception()));
+  }
+}
+
+void Routes::answer_on(SideThread& thread, std::function<MakeBody()> prepare, http::Reply reply) {
+  const auto body = std::make_shared<std::string>();
+  const auto prepare_work = [body, prepare = std::move(prepare)] {
+    return [body, make = prepare()] { *body = make(); };
+  };
+  thread.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
+    try {
+      reply(fault ? refusal_for(fault) : http::Response{.body = std::move(*body)});
+    } catch (const std::exception& failure) {
+      log_warning(fmt::format("a request failed: {}", failure.what()));
+      reply(http::refusal(500, "the server failed; its log says why"));
+    }
+  });
+}
+
+}  // namespace parley::server

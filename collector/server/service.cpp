@@ -1,0 +1,158 @@
+#include "collector/server/service.h"
+
+#include <csignal>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "collector/server/cycles.h"
+#include "collector/server/log.h"
+#include "collector/server/routes.h"
+
+namespace parley::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::seconds kTick{1};
+constexpr std::int64_t kLatestTick = 2;  // seconds; any more, and time has jumped
+
+live::Settings settings_from(const std::string& file, Warnings& warnings) {
+  live::Settings settings =
+      live::read_settings(config::Configuration::from_file(file, warnings), warnings);
+  log_warnings(warnings);
+  return settings;
+}
+
+std::string ledger_in(const fs::path& folder) {
+  std::error_code fault;
+  fs::create_directories(folder, fault);
+  if (!fault) return folder / "parley.db";
+  throw Error({folder},
+              "cannot make the pool's folder: " + fault.message() + "; choose another --dir");
+}
+
+}  // namespace
+
+class Service::Parts {
+ public:
+  Parts(const Options& options, live::Settings settings)
+      : config_(options.config),
+        socket_(fs::path(options.folder) / http::kSocketName),
+        store_(ledger_in(options.folder)),
+        pool_(store_, std::move(settings), unix_now()),
+        request_megabytes_(pool_.settings().most_request_megabytes),
+        http_(http_options(options),
+              [this](const http::Request& request, const http::Reply& reply) {
+                routes_.handle(request, reply);
+                react();
+              }),
+        waiters_(pool_, http_),
+        routes_(pool_, store_, http_, waiters_, [this] { return reload(); }),
+        cycles_(pool_, http_, [this] { react(); }) {}
+
+  const std::string& socket() const { return socket_; }
+
+  void run(const std::function<void()>& asked_to_stop) {
+    // Past a limit on file size, a write should fail as it does on a full disk.
+    for (const int signal : {SIGPIPE, SIGXFSZ}) http_.on_signal(signal, [] {});
+    for (const int signal : {SIGTERM, SIGINT}) http_.on_signal(signal, asked_to_stop);
+    http_.on_signal(SIGHUP, [this] {
+      attempt([this] { reload(); });
+      react();
+    });
+    log_info(
+        fmt::format("serving on {}, with {} job(s) in the queue", socket_, pool_.queue().size()));
+    if (const auto address = http_.tls_address()) log_info("listening on " + to_url(*address));
+    last_tick_ = unix_now();
+    tick();
+    http_.run();
+    attempt([this] { pool_.checkpoint(unix_now()); });
+    log_info("stopped");
+  }
+
+  void stop() {
+    http_.post([this] {
+      waiters_.answer_all();
+      http_.stop();
+    });
+  }
+
+ private:
+  http::ServerOptions http_options(const Options& options) {
+    const auto body_bytes = static_cast<std::size_t>(request_megabytes_) << 20;
+    return {.socket = socket_,
+            .tls = options.tls,
+            .limits = {.body_bytes = body_bytes},
+            .screen = [this](const http::Request& request) { return routes_.screen(request); },
+            .log = log_warning};
+  }
+
+  // For work that nobody waits on, and that will be tried again.
+  static void attempt(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      log_warning(error.what());
+    }
+  }
+
+  void react() {
+    const live::News news = pool_.take_news();
+    cycles_.consider();
+    waiters_.wake(news);
+    for (const std::string& event : news.events) log_info(event);
+  }
+
+  void tick() {
+    const std::int64_t now = unix_now();
+    const std::int64_t gap = now - std::exchange(last_tick_, now);
+    if (gap < 0 || gap > kLatestTick) pool_.excuse(gap);
+    attempt([&] { pool_.expire(now); });
+    attempt([&] { pool_.checkpoint(now); });
+    react();
+    http_.after(kTick, [this] { tick(); });
+  }
+
+  Warnings reload() {
+    Warnings warnings;
+    try {
+      pool_.reconfigure(settings_from(config_, warnings), unix_now());
+    } catch (const Error& error) {
+      log_info("a reload was refused");
+      throw Error(error.diagnostic().where,
+                  error.diagnostic().message + "; the old configuration stays in force");
+    }
+    if (pool_.settings().most_request_megabytes != request_megabytes_) {
+      warnings.push_back(
+          {{config_}, "MAX_REQUEST_MEGABYTES changes only when the server restarts"});
+    }
+    if (config_.empty()) warnings.push_back({{}, "the server was started without --config"});
+    log_info("reloaded the configuration");
+    return warnings;
+  }
+
+  std::string config_;
+  std::string socket_;
+  live::Store store_;
+  live::Pool pool_;
+  std::int64_t request_megabytes_;
+  http::Server http_;
+  Waiters waiters_;
+  Routes routes_;
+  Cycles cycles_;
+  std::int64_t last_tick_ = 0;
+};
+
+Service::Service(const Options& options) {
+  Warnings warnings;
+  parts_ = std::make_unique<Parts>(options, settings_from(options.config, warnings));
+}
+
+Service::~Service() = default;
+
+const std::string& Service::socket() const { return parts_->socket(); }
+void Service::run(const std::function<void()>& asked_to_stop) { parts_->run(asked_to_stop); }
+void Service::stop() { parts_->stop(); }
+
+}  // namespace parley::server
