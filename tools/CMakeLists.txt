@@ -1,11 +1,11 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_subdirectory(event_log)
+add_subdirectory(worker)
 
 # What the commands share: options, messages, tables and JSON.
 parley_library(cli
   cli/command.cpp
-  cli/ledger_options.cpp
   cli/output.cpp
   cli/reports.cpp
   cli/table.cpp
@@ -16,22 +16,45 @@ set_source_files_properties(cli/command.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARLEY_VERSION="${PROJECT_VERSION}")
 
 add_executable(parley
+  cli/admin.cpp
+  cli/advertise.cpp
+  cli/books.cpp
   cli/config.cpp
   cli/eval.cpp
   cli/history.cpp
   cli/history_filter.cpp
+  cli/job_actions.cpp
+  cli/ledger_options.cpp
+  cli/listing.cpp
+  cli/live_submit.cpp
   cli/main.cpp
   cli/negotiate.cpp
   cli/plan_report.cpp
+  cli/pool_client.cpp
+  cli/pool_options.cpp
   cli/progress.cpp
+  cli/queue.cpp
   cli/quotas.cpp
+  cli/serve.cpp
   cli/snapshot_options.cpp
+  cli/status.cpp
   cli/submit.cpp
   cli/usage.cpp
+  cli/wait.cpp
+  cli/worker.cpp
 )
 target_link_libraries(parley PRIVATE
   parley_cli
   parley_collector
+  parley_event_log
+  parley_http
+  parley_server
+  parley_worker
 )
 set_target_properties(parley PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 parley_compile_options(parley)
+
+if(PARLEY_JEMALLOC)
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_link_libraries(parley PRIVATE ${JEMALLOC_LIBRARY})
+endif()

@@ -114,6 +114,12 @@ void Command::texts(const std::string& name, std::vector<std::string>& values,
       ->required(need == Need::required);
 }
 
+void Command::words(const std::string& name, std::vector<std::string>& values,
+                    const std::string& placeholder, const std::string& help) {
+  texts(name, values, placeholder, help);
+  app_->get_option(name)->allow_extra_args();
+}
+
 void Command::number(const std::string& name, std::optional<double>& value,
                      const std::string& help) {
   add_value(*app_, name, "NUMBER", help, [name, &value](const std::string& given) {

@@ -27,6 +27,9 @@ class Command {
             const std::string& help, Need need = Need::optional);
   void texts(const std::string& name, std::vector<std::string>& values,
              const std::string& placeholder, const std::string& help, Need need = Need::optional);
+  // An option that takes all the words up to the next option.
+  void words(const std::string& name, std::vector<std::string>& values,
+             const std::string& placeholder, const std::string& help);
   // Any finite number.
   void number(const std::string& name, std::optional<double>& value, const std::string& help);
   void count(const std::string& name, unsigned& value, unsigned least, unsigned most,
@@ -49,12 +52,20 @@ int run_command_line(const std::vector<std::string>& arguments,
                      const std::function<void(Command& parley)>& declare);
 
 // One file each.
+void add_admin_commands(Command& parley);
+void add_advertise_command(Command& parley);
 void add_config_command(Command& parley);
 void add_eval_command(Command& parley);
 void add_history_command(Command& parley);
+void add_job_action_commands(Command& parley);
 void add_negotiate_command(Command& parley);
+void add_queue_command(Command& parley);
 void add_quotas_command(Command& parley);
+void add_serve_command(Command& parley);
+void add_status_command(Command& parley);
 void add_submit_command(Command& parley);
 void add_usage_command(Command& parley);
+void add_wait_command(Command& parley);
+void add_worker_command(Command& parley);
 
 }  // namespace parley::cli

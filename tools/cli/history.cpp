@@ -14,6 +14,7 @@ namespace parley::cli {
 namespace {
 
 using accountant::CycleStamp;
+using accountant::FinishedJob;
 using accountant::Match;
 
 struct HistoryOptions {
@@ -21,6 +22,7 @@ struct HistoryOptions {
   HistoryFilter::Criteria criteria;
   accountant::MatchQuery query;
   bool only_evictions = false;
+  bool only_finished = false;
   unsigned limit = std::numeric_limits<unsigned>::max();
 };
 
@@ -44,10 +46,9 @@ struct Excerpt {
 };
 
 // The newest that pass the filter, oldest first.
-Excerpt find_matches(accountant::LedgerReader& ledger, HistoryFilter& filter,
-                     const HistoryOptions& options) {
+Excerpt find_matches(Books& books, HistoryFilter& filter, const HistoryOptions& options) {
   Excerpt found;
-  ledger.for_each_match(options.query, [&](const CycleStamp& cycle, const Match& match) {
+  books.for_each_match(options.query, [&](const CycleStamp& cycle, const Match& match) {
     if (filter.admits(cycle, match)) found.add(cycle, match);
     return found.matches.size() < options.limit;
   });
@@ -56,12 +57,11 @@ Excerpt find_matches(accountant::LedgerReader& ledger, HistoryFilter& filter,
 }
 
 // Likewise, each as the one eviction of a copy of its match.
-Excerpt find_evictions(accountant::LedgerReader& ledger, HistoryFilter& filter,
-                       const HistoryOptions& options) {
+Excerpt find_evictions(Books& books, HistoryFilter& filter, const HistoryOptions& options) {
   accountant::MatchQuery query = options.query;
   query.only_evicting = true;
   Excerpt found;
-  ledger.for_each_match(query, [&](const CycleStamp& cycle, Match by) {
+  books.for_each_match(query, [&](const CycleStamp& cycle, Match by) {
     std::vector<accountant::Eviction> evictions = std::exchange(by.evictions, {});
     for (; !evictions.empty() && found.matches.size() < options.limit; evictions.pop_back()) {
       by.evictions = {evictions.back()};
@@ -73,7 +73,42 @@ Excerpt find_evictions(accountant::LedgerReader& ledger, HistoryFilter& filter,
   return found;
 }
 
-void print_history_json(const Excerpt& matched, const Excerpt& evicted) {
+std::vector<FinishedJob> find_finished(Books& books, HistoryFilter& filter,
+                                       const HistoryOptions& options) {
+  std::vector<FinishedJob> found;
+  books.for_each_finished(options.query, [&](const FinishedJob& job) {
+    if (filter.admits(job)) found.push_back(job);
+    return found.size() < options.limit;
+  });
+  std::reverse(found.begin(), found.end());
+  return found;
+}
+
+std::string ending_of(const FinishedJob& job) {
+  if (job.status != "completed") return job.status;
+  return job.exit_signal ? fmt::format("signal {}", *job.exit_signal)
+                         : fmt::format("exit {}", job.exit_code.value_or(0));
+}
+
+Table finished_table(std::span<const FinishedJob> jobs) {
+  Table table({{"FINISHED", Cells::whole_text},
+               {"JOB", Cells::whole_text},
+               {"SUBMITTER", Cells::submitters},
+               {"RESULT", Cells::whole_text},
+               {"RUN TIME", Cells::numbers},
+               {"MACHINE"},
+               {"COMMAND"}});
+  for (const FinishedJob& job : jobs) {
+    const std::string time = format_time(job.time);
+    table.add_row({time.substr(0, time.rfind(':')), job.job, job.submitter, ending_of(job),
+                   job.starts > 0 ? format_duration(job.wall_seconds) : "-", job.machine,
+                   job.command.substr(job.command.rfind('/') + 1)});
+  }
+  return table;
+}
+
+void print_history_json(const Excerpt& matched, const Excerpt& evicted,
+                        std::span<const FinishedJob> finished) {
   Json json;
   json.begin_object().key("matches").begin_array();
   for (std::size_t i = 0; i < matched.matches.size(); ++i) {
@@ -87,21 +122,38 @@ void print_history_json(const Excerpt& matched, const Excerpt& evicted) {
     write_fields(json, evicted.matches[i].evictions.front(), evicted.matches[i]);
     json.end_object();
   }
+  json.end_array().key("jobs").begin_array();
+  for (const FinishedJob& job : finished) {
+    json.begin_object();
+    for_each_finished_field(job,
+                            [&json](auto name, const auto& value) { json.field(name, value); });
+    json.end_object();
+  }
   print_json(json.end_array().end_object());
 }
 
-void print_history_tables(const Excerpt& matched, const Excerpt& evicted, bool only_evictions) {
+void print_history_tables(const Excerpt& matched, const Excerpt& evicted,
+                          std::span<const FinishedJob> finished, const HistoryOptions& options) {
   const std::size_t matches = matched.matches.size();
-  const std::size_t evictions = evicted.matches.size();
-  if (!only_evictions) print(fmt::format("{} match{}, ", matches, matches == 1 ? "" : "es"));
-  print(fmt::format("{} eviction{}\n", evictions, evictions == 1 ? "" : "s"));
+  std::vector<std::string> counts;
+  if (!options.only_evictions && !options.only_finished) {
+    counts.push_back(fmt::format("{} match{}", matches, matches == 1 ? "" : "es"));
+  }
+  if (!options.only_finished) counts.push_back(counted(evicted.matches.size(), "eviction"));
+  if (options.only_finished || !finished.empty()) {
+    counts.push_back(counted(finished.size(), "finished job"));
+  }
+  print(fmt::format("{}\n", fmt::join(counts, ", ")));
   print_tables({match_table(matched.matches, matched.times),
-                eviction_table(evicted.matches, evicted.times)});
+                eviction_table(evicted.matches, evicted.times), finished_table(finished)});
 }
 
 void run_history(const HistoryOptions& options) {
   if (options.query.until && options.query.since > options.query.until) {
     wrong_usage("--since is later than --until");
+  }
+  if (options.only_evictions && options.only_finished) {
+    wrong_usage("give --evictions or --finished, not both");
   }
   Warnings warnings;
   HistoryFilter filter(options.criteria, wall_clock(), warnings);
@@ -109,21 +161,25 @@ void run_history(const HistoryOptions& options) {
 
   Excerpt matched;
   Excerpt evicted;
+  std::vector<FinishedJob> finished;
   {
     // Closed before printing: a reader that waits on a pager would keep the log from being folded.
-    accountant::LedgerReader ledger(options.ledger.path());
-    if (!options.only_evictions) matched = find_matches(ledger, filter, options);
-    evicted = find_evictions(ledger, filter, options);
+    const std::unique_ptr<Books> books = options.ledger.open();
+    if (!options.only_evictions && !options.only_finished) {
+      matched = find_matches(*books, filter, options);
+    }
+    if (!options.only_finished) evicted = find_evictions(*books, filter, options);
+    if (!options.only_evictions) finished = find_finished(*books, filter, options);
   }
-  if (options.ledger.json) return print_history_json(matched, evicted);
-  print_history_tables(matched, evicted, options.only_evictions);
+  if (options.ledger.json) return print_history_json(matched, evicted, finished);
+  print_history_tables(matched, evicted, finished, options);
 }
 
 }  // namespace
 
 void add_history_command(Command& parley) {
   const auto options = std::make_shared<HistoryOptions>();
-  Command command = parley.subcommand("history", "List past matches and evictions");
+  Command command = parley.subcommand("history", "List past matches, evictions and finished jobs");
   options->ledger.add_to(command);
   command.text("--user", options->criteria.user, "NAME", "Only this submitter's");
   command.text("--group", options->criteria.group, "NAME", "Only this group's and its subgroups'");
@@ -131,7 +187,8 @@ void add_history_command(Command& parley) {
   command.time("--until", options->query.until, "Only at or before this time");
   command.text("--constraint", options->criteria.constraint, "EXPR",
                "Only where this holds of the fields that --json shows");
-  command.flag("--evictions", options->only_evictions, "Leave out the matches");
+  command.flag("--evictions", options->only_evictions, "Only the evictions");
+  command.flag("--finished", options->only_finished, "Only the finished jobs");
   command.count("--limit", options->limit, 1, std::numeric_limits<unsigned>::max(),
                 "Only the newest N of each kind");
   command.on_run([options] { run_history(*options); });

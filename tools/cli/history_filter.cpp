@@ -1,5 +1,6 @@
 #include "tools/cli/history_filter.h"
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
@@ -21,10 +22,25 @@ Value field_value(std::string_view text) { return Value::string(text); }
 Value field_value(double number) { return Value::real(number); }
 Value field_value(std::int64_t number) { return Value::integer(number); }
 
+template <typename T>
+Value field_value(const std::optional<T>& maybe) {
+  return maybe ? field_value(*maybe) : Value();
+}
+
+auto field_adder(std::vector<classad::Attribute>& fields) {
+  return [&fields](std::string_view name, const auto& value) {
+    fields.push_back({classad::Name(name), classad::Expr(field_value(value))});
+  };
+}
+
 void warn_of_unknown_fields(const classad::Expr& constraint, Warnings& warnings) {
   std::vector<std::string_view> fields{"cycle", "time"};
-  for_each_field(Eviction{}, Match{},
-                 [&fields](std::string_view name, const auto&) { fields.push_back(name); });
+  const auto note = [&fields](std::string_view name, const auto&) {
+    if (std::find(fields.begin(), fields.end(), name) == fields.end()) fields.push_back(name);
+  };
+  for_each_field(Eviction{}, Match{}, note);
+  const accountant::FinishedJob job;
+  for_each_finished_field(job, note);
   std::set<std::string> settled{"my", "target", "currenttime"};
   settled.insert(fields.begin(), fields.end());
   classad::for_each_reference(constraint, [&](classad::Name name) {
@@ -68,9 +84,7 @@ template <typename... Record>
 bool HistoryFilter::satisfies(const CycleStamp& cycle, const Record&... record) {
   if (!constraint_) return true;
   std::vector<classad::Attribute> fields;
-  const auto add = [&fields](std::string_view name, const auto& value) {
-    fields.push_back({classad::Name(name), classad::Expr(field_value(value))});
-  };
+  const auto add = field_adder(fields);
   add("cycle", cycle.number);
   add("time", cycle.time);
   for_each_field(record..., add);
@@ -84,6 +98,14 @@ bool HistoryFilter::admits(const CycleStamp& cycle, const Match& match) {
 bool HistoryFilter::admits(const CycleStamp& cycle, const Eviction& eviction, const Match& by) {
   return (is_party(eviction.submitter, eviction.group) || is_party(by.submitter, by.group)) &&
          satisfies(cycle, eviction, by);
+}
+
+bool HistoryFilter::admits(const accountant::FinishedJob& job) {
+  if (!is_party(job.submitter, job.group)) return false;
+  if (!constraint_) return true;
+  std::vector<classad::Attribute> fields;
+  for_each_finished_field(job, field_adder(fields));
+  return evaluator_.evaluate(*constraint_, classad::Ad(std::move(fields))).is_true();
 }
 
 }  // namespace parley::cli

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "accountant/finished_job.h"
 #include "accountant/ledger/reader.h"
 #include "classad/evaluate.h"
 #include "classad/support/error.h"
@@ -25,6 +26,7 @@ class HistoryFilter {
   // The user and group may be those of either side.
   bool admits(const accountant::CycleStamp& cycle, const accountant::Eviction& eviction,
               const accountant::Match& by);
+  bool admits(const accountant::FinishedJob& job);
 
  private:
   bool is_party(std::string_view submitter, std::string_view group) const;

@@ -1,6 +1,5 @@
 #include "tools/cli/ledger_options.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include <fmt/format.h>
@@ -8,30 +7,32 @@
 #include "tools/cli/output.h"
 
 namespace parley::cli {
-namespace {
-
-std::filesystem::path folder_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
-
-std::filesystem::path default_pool_folder() {
-  if (auto pool = folder_in("PARLEY_DIR"); !pool.empty()) return pool;
-  // The XDG specification has a relative path ignored.
-  if (const auto state = folder_in("XDG_STATE_HOME"); state.is_absolute()) return state / "parley";
-  if (const auto home = folder_in("HOME"); !home.empty()) return home / ".local/state/parley";
-  throw Error("name a ledger with --db; 'parley negotiate --db FILE' makes one");
-}
-
-}  // namespace
 
 void LedgerOptions::add_to(Command& command) {
-  command.text("--db", db, "FILE", "The ledger, if not $PARLEY_DIR's or your own");
+  command.text("--db", db, "FILE", "A ledger to read in place of a pool");
   command.flag("--json", json, "Print JSON");
+  pool.add_to(command);
+}
+
+std::optional<http::Endpoint> LedgerOptions::live_pool() const {
+  if (!db.empty()) {
+    if (!pool.dir.empty() || !pool.server.empty()) wrong_usage("give --db or a pool, not both");
+    return std::nullopt;
+  }
+  http::Endpoint endpoint = pool.endpoint();
+  const bool stopped =
+      !endpoint.remote && !is_running(std::filesystem::path(endpoint.socket).parent_path());
+  return stopped ? std::nullopt : std::optional(std::move(endpoint));
 }
 
 std::string LedgerOptions::path() const {
-  return db.empty() ? (default_pool_folder() / "parley.db").string() : db;
+  if (!db.empty()) return db;
+  return std::filesystem::path(pool.endpoint().socket).replace_filename("parley.db");
+}
+
+std::unique_ptr<Books> LedgerOptions::open() const {
+  const std::optional<http::Endpoint> live = live_pool();
+  return live ? live_books(*live) : ledger_books(path());
 }
 
 void print_cycle(const std::optional<accountant::CycleStamp>& cycle) {

@@ -3,20 +3,23 @@
 #include <optional>
 #include <string>
 
-#include "accountant/ledger/reader.h"
 #include "classad/support/json.h"
-#include "tools/cli/command.h"
+#include "tools/cli/books.h"
+#include "tools/cli/pool_options.h"
 
-// What the commands that report from a ledger share.
+// What the commands that report on a ledger or a live pool share.
 namespace parley::cli {
 
 struct LedgerOptions {
   std::string db;
+  PoolOptions pool;
   bool json = false;
 
   void add_to(Command& command);
-  // --db, else the ledger of PARLEY_DIR, else the one in the user's state folder.
+  // None with --db, or if the pool is on this host and is stopped. Then path() is what to read.
+  std::optional<http::Endpoint> live_pool() const;
   std::string path() const;
+  std::unique_ptr<Books> open() const;
 };
 
 // Both say which cycle a report is as of.

@@ -27,4 +27,7 @@ struct PoolOptions {
 std::filesystem::path own_pool_folder();
 inline constexpr std::string_view kSystemPoolFolder = "/var/lib/parley";
 
+// Whether a server answers on the socket in this folder.
+bool is_running(const std::filesystem::path& folder);
+
 }  // namespace parley::cli

@@ -8,7 +8,7 @@ namespace parley::cli {
 namespace {
 
 void run_quotas(const LedgerOptions& options) {
-  const accountant::Accounts accounts = accountant::LedgerReader(options.path()).accounts();
+  const accountant::Accounts accounts = options.open()->accounts();
   if (options.json) {
     Json json;
     write_cycle(json.begin_object(), accounts.cycle);
@@ -24,7 +24,8 @@ void run_quotas(const LedgerOptions& options) {
 
 void add_quotas_command(Command& parley) {
   const auto options = std::make_shared<LedgerOptions>();
-  Command command = parley.subcommand("quotas", "Show the group tree as the last cycle left it");
+  Command command =
+      parley.subcommand("quotas", "Show the group tree, with quotas, demand and usage");
   options->add_to(command);
   command.on_run([options] { run_quotas(*options); });
 }

@@ -4,20 +4,19 @@
 #include <cstdio>
 #include <memory>
 
-#include <pwd.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include "classad/io/write.h"
-#include "classad/support/text.h"
-#include "classad/support/unicode.h"
 #include "config/macro/limits.h"
-#include "tools/cli/command.h"
+#include "tools/cli/listing.h"
+#include "tools/cli/live_submit.h"
 #include "tools/cli/output.h"
 
 namespace parley::cli {
 namespace {
 
 struct SubmitOptions {
+  PoolOptions pool;
   std::string file;
   std::vector<std::string> appended;
   bool dry_run = false;
@@ -41,42 +40,52 @@ submit::File submit_file(const std::string& path) {
 // This user on this host, with no server to ask.
 submit::Context local_context(const SubmitOptions& options) {
   const config::Host& host = config::system_host();
-  const passwd* user = getpwuid(geteuid());
-  return {.owner = user != nullptr ? user->pw_name : std::to_string(geteuid()),
+  return {.owner = local_user(),
           .domain = host.facts().at("FULL_HOSTNAME"),
           .now = host.now(),
           .working_folder = host.working_folder(),
           .overrides = options.appended};
 }
 
-void print_jobs(std::span<const classad::Ad> jobs, bool json) {
-  if (json) return classad::write_ads(jobs, classad::FileForm::json, print);
-  if (isatty(STDOUT_FILENO) == 0) return write_ads(jobs, classad::FileForm::long_form, print);
-  write_ads(jobs, classad::FileForm::long_form, [](std::string_view ad) {
-    for (const std::string_view line : split_list(ad, "\n")) print(printable(line) + "\n");
-    print("\n");
-  });
-}
-
-void run_submit(const SubmitOptions& options) {
-  if (!options.dry_run) wrong_usage("give --dry-run, which shows the jobs without queueing them");
+void run_dry(const SubmitOptions& options) {
   const submit::Submission submission =
       submit::expand(submit_file(options.file), local_context(options));
   print_warnings(submission.warnings);
-  print_jobs(submission.jobs, options.json);
+  if (options.json) return classad::write_ads(submission.jobs, classad::FileForm::json, print);
+  print_long_form(submission.jobs);
+}
+
+void run_live(const SubmitOptions& options) {
+  PoolClient pool(options.pool.endpoint());
+  submit::Context context = local_context(options);
+  context.owner = pool.identity().user;
+  context.domain = pool.identity().domain;
+  context.most_jobs = pool.identity().most_jobs;
+  context.cluster = reserve_cluster(pool);
+  submit::Submission submission = submit::expand(submit_file(options.file), context);
+  print_warnings(submission.warnings);
+  if (submission.jobs.empty()) throw Error({options.file}, "there is no job to submit");
+
+  const protocol::Receipt receipt = queue_jobs(pool, context.cluster, std::move(submission.jobs));
+  Warnings warnings;
+  for (const std::string& warning : receipt.warnings) warnings.push_back({{}, warning});
+  print_warnings(warnings);
+  if (options.json) return print_reply(protocol::encode(receipt));
+  print(fmt::format("{} job(s) submitted to cluster {}.\n", receipt.jobs, receipt.cluster));
 }
 
 }  // namespace
 
 void add_submit_command(Command& parley) {
   const auto options = std::make_shared<SubmitOptions>();
-  Command command = parley.subcommand("submit", "Make jobs from an HTCondor submit file");
+  Command command = parley.subcommand("submit", "Queue the jobs of an HTCondor submit file");
   command.text("FILE", options->file, "", "The submit file; - is standard input", Need::required);
   command.flag("--dry-run", options->dry_run, "Print the job ads, and queue nothing");
   command.texts("--append", options->appended, "'NAME = VALUE'",
                 "A command or macro that stands over the file's; may be repeated");
   command.flag("--json", options->json, "Print JSON");
-  command.on_run([options] { run_submit(*options); });
+  options->pool.add_to(command);
+  command.on_run([options] { options->dry_run ? run_dry(*options) : run_live(*options); });
 }
 
 }  // namespace parley::cli

@@ -81,17 +81,45 @@ SubmitterStanding with_new_terms(SubmitterStanding standing, const UsageOptions&
   return standing;
 }
 
-void change_terms(const UsageOptions& options) {
-  check_terms(options);
-  accountant::Ledger ledger = accountant::Ledger::open(options.ledger.path());
-  accountant::Ledger::Transaction transaction = ledger.begin();
-  accountant::Standings standings = transaction.standings();
-  Warnings warnings;
+SubmitterStanding revised_standing(const UsageOptions& options, accountant::Standings standings,
+                                   Warnings& warnings) {
   if (!standings.submitters.contains(options.user)) {
     warnings.push_back(admit_newcomer(options, standings));
   }
-  transaction.set_terms(options.user, with_new_terms(standings.submitters[options.user], options));
+  return with_new_terms(standings.submitters[options.user], options);
+}
+
+void change_ledger_terms(const UsageOptions& options, Warnings& warnings) {
+  accountant::Ledger ledger = accountant::Ledger::open(options.ledger.path());
+  accountant::Ledger::Transaction transaction = ledger.begin();
+  transaction.set_terms(options.user, revised_standing(options, transaction.standings(), warnings));
   transaction.commit();
+}
+
+void change_live_terms(const UsageOptions& options, const http::Endpoint& pool,
+                       Warnings& warnings) {
+  accountant::Standings standings;
+  for (const SubmitterAccount& submitter : live_books(pool)->accounts().submitters) {
+    standings.submitters[submitter.name] = submitter.standing;
+  }
+  // Only for its checks: the server is sent just what changes, so another admin's change stands.
+  revised_standing(options, std::move(standings), warnings);
+  Json terms;
+  terms.begin_object().field("user", options.user);
+  if (options.factor || options.clear_factor) terms.field("factor", options.factor);
+  if (options.floor || options.clear_floor) terms.field("floor", options.floor);
+  if (options.ceiling || options.clear_ceiling) terms.field("ceiling", options.ceiling);
+  PoolClient(pool).post("/v1/usage", terms.end_object().text());
+}
+
+void change_terms(const UsageOptions& options) {
+  check_terms(options);
+  Warnings warnings;
+  if (const auto pool = options.ledger.live_pool()) {
+    change_live_terms(options, *pool, warnings);
+  } else {
+    change_ledger_terms(options, warnings);
+  }
   print_warnings(warnings);
 }
 
@@ -186,7 +214,7 @@ void print_usage_json(const Accounts& accounts) {
 
 void run_usage(const UsageOptions& options) {
   if (options.changes()) change_terms(options);
-  Accounts accounts = accountant::LedgerReader(options.ledger.path()).accounts();
+  Accounts accounts = options.ledger.open()->accounts();
   if (!options.user.empty()) accounts = only_submitter(accounts, options.user);
   if (options.ledger.json) return print_usage_json(accounts);
   print_cycle(accounts.cycle);

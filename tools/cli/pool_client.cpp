@@ -1,0 +1,129 @@
+#include "tools/cli/pool_client.h"
+
+#include <charconv>
+#include <filesystem>
+#include <thread>
+
+#include <boost/json/parse.hpp>
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "classad/support/text.h"
+#include "tools/cli/output.h"
+#include "tools/cli/pool_options.h"
+
+namespace parley::cli {
+namespace {
+
+std::string how_to_start(const http::Endpoint& endpoint) {
+  if (endpoint.remote) {
+    return "check the address, and that 'parley serve' runs there with --listen";
+  }
+  const std::filesystem::path folder = std::filesystem::path(endpoint.socket).parent_path();
+  return fmt::format(
+      "start a pool with 'parley serve --local{}', or name another with --dir or --server",
+      folder == own_pool_folder() ? "" : " --dir " + folder.string());
+}
+
+std::optional<std::int64_t> id_number(std::string_view digits) {
+  std::int64_t number = 0;
+  const auto [end, fault] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (fault != std::errc{} || end != digits.data() + digits.size() || number < 0) return {};
+  return number;
+}
+
+}  // namespace
+
+std::string PoolClient::send(const http::Request& request, std::chrono::milliseconds timeout) {
+  // A script that loops over commands is slowed to the server's rate, rather than broken.
+  constexpr int kMostTries = 4;
+  for (int tries = 1;; ++tries) {
+    http::Response response;
+    try {
+      response = client_.send(request, timeout);
+    } catch (const http::Unreachable& error) {
+      const std::string advice =
+          error.connected() ? "see the server's log" : how_to_start(endpoint());
+      throw http::Unreachable(error.diagnostic().message + "; " + advice, error.connected());
+    }
+    if (response.ok()) return std::move(response.body);
+    const std::string message = http::refusal_message(response);
+    if (response.status != 429 && response.status != 503) throw Error(message);
+    if (tries == kMostTries) throw http::Unreachable(message, false);
+    std::this_thread::sleep_for(std::chrono::milliseconds(200 << tries));
+  }
+}
+
+std::string PoolClient::get(std::string path, http::Query query) {
+  return send({.path = std::move(path), .query = std::move(query)});
+}
+
+std::string PoolClient::post(std::string path, std::string body) {
+  return send({.method = "POST", .path = std::move(path), .body = std::move(body)});
+}
+
+const Identity& PoolClient::identity() {
+  if (!identity_) {
+    const boost::json::value me = parse_reply(get("/v1/whoami"));
+    identity_ = {.user = std::string(me.at("user").as_string()),
+                 .domain = std::string(me.at("domain").as_string()),
+                 .schedd = std::string(me.at("schedd").as_string()),
+                 .most_jobs = me.at("most_jobs").to_number<std::size_t>()};
+  }
+  return *identity_;
+}
+
+boost::json::value parse_reply(std::string_view body) {
+  boost::json::error_code fault;
+  boost::json::value reply = boost::json::parse(body, fault);
+  if (fault) throw Error("the answer is not JSON; check that this is a Parley server");
+  return reply;
+}
+
+void print_reply(std::string_view body) {
+  print(trim(body));
+  print("\n");
+}
+
+std::optional<JobId> JobId::parse(std::string_view word) {
+  const std::size_t hash = word.find('#');
+  const bool has_schedd = hash != std::string_view::npos;
+  if (!has_schedd && !word.empty() && (word.front() < '0' || word.front() > '9')) return {};
+
+  const std::string_view numbers = has_schedd ? word.substr(hash + 1) : word;
+  const std::size_t dot = numbers.find('.');
+  const bool has_process = dot != std::string_view::npos;
+  const auto cluster = id_number(numbers.substr(0, dot));
+  const auto process = has_process ? id_number(numbers.substr(dot + 1)) : std::nullopt;
+  if (!cluster || (has_process && !process) || hash == 0) {
+    wrong_usage(fmt::format("'{}' is not a job id; write 12, 12.0 or schedd#12.0", word));
+  }
+  return JobId{std::string(has_schedd ? word.substr(0, hash) : ""), *cluster, process};
+}
+
+void JobId::check_schedd(PoolClient& pool) const {
+  if (schedd.empty() || equal_ignoring_case(schedd, pool.identity().schedd)) return;
+  throw Error(fmt::format("this pool's schedd is {}, not {}; name its pool with --dir or --server",
+                          pool.identity().schedd, schedd));
+}
+
+std::string JobId::text() const {
+  return process ? fmt::format("{}.{}", cluster, *process) : std::to_string(cluster);
+}
+
+std::string JobId::constraint() const {
+  return process ? fmt::format("ClusterId == {} && ProcId == {}", cluster, *process)
+                 : fmt::format("ClusterId == {}", cluster);
+}
+
+std::string local_user() {
+  const passwd* user = getpwuid(geteuid());
+  return user != nullptr ? user->pw_name : std::to_string(geteuid());
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace parley::cli

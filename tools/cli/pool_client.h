@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <boost/json/value.hpp>
+
+#include "collector/http/client.h"
+
+namespace parley::cli {
+
+struct Identity {
+  std::string user;
+  std::string domain;
+  std::string schedd;
+  std::size_t most_jobs = 0;  // in one submission
+};
+
+// A command's line to a live pool. Each call returns the body of a successful response. It throws
+// http::Unreachable if it is worth trying again later, and a plain Error for any other refusal.
+class PoolClient {
+ public:
+  explicit PoolClient(http::Endpoint endpoint) : client_(std::move(endpoint)) {}
+
+  std::string send(const http::Request& request,
+                   std::chrono::milliseconds timeout = std::chrono::minutes(10));
+  std::string get(std::string path, http::Query query = {});
+  std::string post(std::string path, std::string body = {});
+
+  const Identity& identity();
+  const http::Endpoint& endpoint() const { return client_.endpoint(); }
+
+ private:
+  http::Client client_;
+  std::optional<Identity> identity_;
+};
+
+// Throws Error if the body is not JSON.
+boost::json::value parse_reply(std::string_view body);
+// Prints a body that is JSON already.
+void print_reply(std::string_view body);
+
+// "12", "12.0" or "schedd#12.0".
+struct JobId {
+  std::string schedd;
+  std::int64_t cluster = 0;
+  std::optional<std::int64_t> process;
+
+  // Empty for a word that is not meant as an id. A malformed id is wrong usage.
+  static std::optional<JobId> parse(std::string_view word);
+  // Throws Error if it is another schedd's.
+  void check_schedd(PoolClient& pool) const;
+  std::string text() const;
+  // An expression that holds of just these jobs.
+  std::string constraint() const;
+};
+
+// The Unix user running this command.
+std::string local_user();
+
+// "1 job", "2 jobs".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace parley::cli
