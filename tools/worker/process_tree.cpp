@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "classad/support/text.h"
@@ -66,9 +65,9 @@ std::vector<pid_t> descendants_of(pid_t root, const std::vector<Process>& proces
 }
 
 std::vector<std::string> own_process_arguments(pid_t process) {
-  struct stat folder {};
-  if (stat(fmt::format("/proc/{}", process).c_str(), &folder) != 0) return {};
-  if (folder.st_uid != geteuid()) return {};
+  // The first is the real user, whom a set-user-id program does not change.
+  const std::string ours = fmt::format("\nUid:\t{}\t", getuid());
+  if (read_process_file(process, "status").find(ours) == std::string::npos) return {};
   const std::string line = read_process_file(process, "cmdline");
   const auto arguments = split_list(line, std::string_view("\0", 1));
   return {arguments.begin(), arguments.end()};
