@@ -1,6 +1,8 @@
 #include "collector/protocol.h"
 
 #include <algorithm>
+#include <functional>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -198,7 +200,7 @@ void describe(Is<History::Match> auto& m, auto& field) {
 
 void describe(Is<accountant::FinishedJob> auto& m, auto& field) {
   field("number", m.number);
-  for_each_finished_field(m, field);
+  for_each_finished_field(m, std::ref(field));
 }
 
 void describe(Is<History> auto& m, auto& field) {
