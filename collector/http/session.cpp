@@ -258,8 +258,9 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void hold(std::size_t bytes) { load_.bytes += bytes - std::exchange(held_bytes_, bytes); }
 
+  // A request's own bytes are left out, so that one of any allowed size can pass.
   void check_load() const {
-    if (load_.bytes <= limits_.bytes_per_peer) return;
+    if (load_.bytes - held_bytes_ <= limits_.bytes_per_peer) return;
     throw Unacceptable(429, fmt::format("{} has more than the limit of {} on its way; let those "
                                         "requests finish",
                                         peer_.name, format_bytes(limits_.bytes_per_peer)));
