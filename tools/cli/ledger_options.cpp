@@ -27,7 +27,11 @@ std::optional<http::Endpoint> LedgerOptions::live_pool() const {
 
 std::string LedgerOptions::path() const {
   if (!db.empty()) return db;
-  return std::filesystem::path(pool.endpoint().socket).replace_filename("parley.db");
+  const auto ledger = std::filesystem::path(pool.endpoint().socket).replace_filename("parley.db");
+  if (std::filesystem::exists(ledger)) return ledger;
+  throw Error({ledger},
+              "there is no pool or ledger here; start a pool with 'parley serve --local', or give "
+              "--db a ledger that 'parley negotiate --db FILE' made");
 }
 
 std::unique_ptr<Books> LedgerOptions::open() const {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>
@@ -22,19 +23,22 @@ constexpr std::string_view kSlotAttributes =
 
 Table slot_table(std::span<const classad::Ad> slots, std::int64_t now) {
   CellReader read(now);
-  bool has_gpus = false;
-  for (const classad::Ad& slot : slots) has_gpus = has_gpus || read.whole(slot, "GPUs") > 0;
+  const auto any_has = [&](std::string_view name) {
+    return std::any_of(slots.begin(), slots.end(),
+                       [&](const auto& slot) { return read.whole(slot, name) > 0; });
+  };
+  const bool has_gpus = any_has("GPUs");
+  const bool has_times = any_has("EnteredCurrentActivity");
   std::vector<Column> columns{{"Name"},
                               {"OpSys"},
                               {"Arch"},
                               {"State", Cells::whole_text},
                               {"Activity", Cells::whole_text},
                               {"Cpus", Cells::numbers},
-                              {"Mem", Cells::numbers},
-                              {"ActvtyTime", Cells::numbers},
-                              {"User", Cells::submitters}};
-  constexpr std::ptrdiff_t kGpuColumn = 7;
-  if (has_gpus) columns.insert(columns.begin() + kGpuColumn, {"GPUs", Cells::numbers});
+                              {"Mem", Cells::numbers}};
+  if (has_gpus) columns.push_back({"GPUs", Cells::numbers});
+  if (has_times) columns.push_back({"ActvtyTime", Cells::numbers});
+  columns.push_back({"User", Cells::submitters});
 
   Table table(std::move(columns));
   for (const classad::Ad& slot : slots) {
@@ -44,7 +48,7 @@ Table slot_table(std::span<const classad::Ad> slots, std::int64_t now) {
     }
     if (has_gpus) cells.push_back(read.text(slot, "GPUs"));
     const std::int64_t since = read.whole(slot, "EnteredCurrentActivity");
-    cells.push_back(since > 0 ? format_days_and_time(now - since) : "-");
+    if (has_times) cells.push_back(since > 0 ? format_days_and_time(now - since) : "-");
     cells.push_back(read.text(slot, "RemoteUser"));
     table.add_row(std::move(cells));
   }
