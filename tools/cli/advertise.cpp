@@ -54,7 +54,7 @@ void run_advertise(const AdvertiseOptions& options) {
   if (options.json) {
     return print_json(Json().begin_object().field("slots", machines.size()).end_object());
   }
-  print(fmt::format("{} advertised.\n", counted(machines.size(), "slot")));
+  print(fmt::format("{} advertised.\n", count_of(machines.size(), "slot")));
 }
 
 }  // namespace

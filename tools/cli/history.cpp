@@ -139,9 +139,9 @@ void print_history_tables(const Excerpt& matched, const Excerpt& evicted,
   if (!options.only_evictions && !options.only_finished) {
     counts.push_back(fmt::format("{} match{}", matches, matches == 1 ? "" : "es"));
   }
-  if (!options.only_finished) counts.push_back(counted(evicted.matches.size(), "eviction"));
+  if (!options.only_finished) counts.push_back(count_of(evicted.matches.size(), "eviction"));
   if (options.only_finished || !finished.empty()) {
-    counts.push_back(counted(finished.size(), "finished job"));
+    counts.push_back(count_of(finished.size(), "finished job"));
   }
   print(fmt::format("{}\n", fmt::join(counts, ", ")));
   print_tables({match_table(matched.matches, matched.times),

@@ -128,7 +128,7 @@ void run_action(const Verb& verb, const ActionOptions& options) {
   if (options.json) {
     print_reply(reply);
   } else if (!report.changed.empty()) {
-    print(fmt::format("{} {}.\n", counted(report.changed.size(), "job"), verb.done));
+    print(fmt::format("{} {}.\n", count_of(report.changed.size(), "job"), verb.done));
   }
   Warnings skipped;
   for (const auto& job : report.skipped) skipped.push_back({{job.job}, job.reason});

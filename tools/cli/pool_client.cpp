@@ -122,7 +122,7 @@ std::string local_user() {
   return user != nullptr ? user->pw_name : std::to_string(geteuid());
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
+std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 

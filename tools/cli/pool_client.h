@@ -62,6 +62,6 @@ struct JobId {
 std::string local_user();
 
 // "1 job", "2 jobs".
-std::string counted(std::size_t count, std::string_view noun);
+std::string count_of(std::size_t count, std::string_view noun);
 
 }  // namespace parley::cli

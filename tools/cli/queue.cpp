@@ -213,7 +213,7 @@ void run_queue(const QueueOptions& options) {
   print_table(job_table(tables, options));
   const StatusCounts count = tables.counts(jobs);
   print(fmt::format("\nTotal: {}; {} removed, {} idle, {} running, {} held\n",
-                    counted(jobs.size(), "job"), count[JobStatus::removed], count[JobStatus::idle],
+                    count_of(jobs.size(), "job"), count[JobStatus::removed], count[JobStatus::idle],
                     count[JobStatus::running], count[JobStatus::held]));
   if (count[JobStatus::held] > 0 && !options.only_held) {
     print("'parley queue --hold' says why jobs are held.\n");

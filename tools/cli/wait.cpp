@@ -36,7 +36,7 @@ ClusterStatus poll_job(PoolClient& pool, const JobId& id, double seconds) {
   const ClusterStatus cluster = poll_cluster(pool, id.cluster, std::min(seconds, 0.5));
   if (*id.process >= cluster.jobs) {
     throw Error(fmt::format("there is no job {}; its cluster has {}", id.text(),
-                            counted(cluster.jobs, "job")));
+                            count_of(cluster.jobs, "job")));
   }
   ClusterStatus status{.cluster = id.cluster, .owner = cluster.owner, .jobs = 1};
   const auto queued =
