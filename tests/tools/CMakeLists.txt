@@ -1,8 +1,25 @@
-parley_test(tools parley_cli
+# Runs the real program: single commands, servers and workers.
+add_library(parley_test_processes STATIC live_pool.cpp run.cpp)
+target_link_libraries(parley_test_processes PUBLIC parley_http parley_test_support)
+target_compile_definitions(parley_test_processes PUBLIC PARLEY_PROGRAM="$<TARGET_FILE:parley>")
+target_compile_options(parley_test_processes PRIVATE -O0)
+parley_compile_options(parley_test_processes)
+
+parley_test(tools "parley_cli;parley_test_processes"
   eval_test.cpp
   frame_test.cpp
   reports_test.cpp
-  run.cpp
 )
-target_compile_definitions(tools_tests PRIVATE PARLEY_PROGRAM="$<TARGET_FILE:parley>")
 add_dependencies(tools_tests parley)
+
+parley_test(live parley_test_processes http_test.cpp live_access_test.cpp live_commands_test.cpp)
+add_dependencies(live_tests parley)
+
+parley_test(worker "parley_worker;parley_test_processes"
+  crash_test.cpp worker_rules_test.cpp worker_test.cpp)
+add_dependencies(worker_tests parley)
+
+add_executable(live_bench EXCLUDE_FROM_ALL ../bench/live_bench.cpp)
+target_link_libraries(live_bench PRIVATE parley_test_processes)
+parley_compile_options(live_bench)
+add_dependencies(live_bench parley)
