@@ -60,6 +60,11 @@ Ledger Ledger::own(const std::string& path) {
   mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
   Ledger ledger = open_or_create(path);
   ledger.ownership_ = std::move(ownership);
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    namespace fs = std::filesystem;
+    std::error_code absent;
+    fs::permissions(path + suffix, fs::perms::others_all, fs::perm_options::remove, absent);
+  }
   return ledger;
 }
 

@@ -272,6 +272,7 @@ TEST_CASE_METHOD(LedgerFile, "format 1 is read as it is, and the next writer los
   ledger.begin().commit();
   check_contents(2);
   CHECK(ask("SELECT count(*) FROM jobs") == 0);
+  CHECK((fs::status(path).permissions() & fs::perms::others_all) == fs::perms::none);
 }
 
 TEST_CASE_METHOD(LedgerFile, "a ledger that a server owns is refused to writers, not readers") {
