@@ -8,6 +8,7 @@
 
 #include "classad/support/text.h"
 #include "collector/live/ads.h"
+#include "collector/live/storable.h"
 #include "config/groups.h"
 
 namespace parley::live {
@@ -57,7 +58,7 @@ class Admission {
     result_.owner = caller_.roles.admin && !named.empty() ? named : caller_.user;
     check_user_name(result_.owner);
     Ad base = first.base() != nullptr ? *first.base() : Ad();
-    refuse_what_is_never_given(base);
+    check_own_attributes(base);
     settle_base(base, first);
     result_.base = std::make_shared<Ad>(std::move(base));
 
@@ -74,7 +75,8 @@ class Admission {
   }
 
  private:
-  static void refuse_what_is_never_given(const Ad& ad) {
+  static void check_own_attributes(const Ad& ad) {
+    check_storable(ad);
     for (const classad::Attribute& given : ad.own()) {
       if (!is_never_given(given.name)) continue;
       throw Refusal(Ground::forbidden,
@@ -102,7 +104,7 @@ class Admission {
 
   Ad settled_job(const Ad& job, JobKey key) {
     const Names& n = names();
-    refuse_what_is_never_given(job);
+    check_own_attributes(job);
     for (const Name name : {n.owner, n.user, n.cluster_id}) {
       expect(job, name, *result_.base->find(name));
     }
@@ -243,6 +245,7 @@ Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<Ad>
 
 void check_edit(const Ad& changes) {
   if (changes.own().empty()) throw Error("an edit needs an attribute to set");
+  check_storable(changes);
   for (const classad::Attribute& change : changes.own()) {
     if (!is_never_given(change.name) && !is_settled_at_submission(change.name)) continue;
     throw Refusal(Ground::forbidden,

@@ -19,15 +19,20 @@ bool Claiming::add(const accountant::Match& match, const negotiator::Grant& gran
 bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& grant) {
   const JobKey key = parse_job_id(match.job).value();
   const Job* job = queue_.find(key);
-  const Slot* slot = slots_.find(match.machine);
-  if (job == nullptr || queue_.has_changed(key) || slot == nullptr || !slot->on_offer) return false;
-  const bool carved = !grant.piece.empty();
-  if (slot->ad_unread && !still_suits(*slot, *job, carved)) return false;
   const auto victims = victims_of(match);
-  Draft& draft = draft_of(match.machine, *slot);
-  if (!victims || draft.taken || (!carved && !slot->claims.empty())) return false;
+  if (job == nullptr || queue_.has_changed(key) || !victims) return false;
 
-  const classad::Ad piece(grant.piece);
+  // A dynamic slot is offered whole if the slot constraint hides its parent.
+  const bool inherits = victims->size() == 1 && victims->front()->slot == match.machine;
+  const std::string& machine = inherits ? victims->front()->machine : match.machine;
+  const classad::Ad piece = inherits ? victims->front()->piece : classad::Ad(grant.piece);
+  const bool carved = !piece.own().empty();
+  const Slot* slot = slots_.find(machine);
+  if (slot == nullptr || !slot->on_offer) return false;
+  if (slot->ad_unread && !still_suits(*slot, *job, carved)) return false;
+  Draft& draft = draft_of(machine, *slot);
+  if (draft.taken || (!carved && !slot->claims.empty())) return false;
+
   Room room = draft.room;
   for (const SharedClaim& victim : *victims) room.take(victim->piece, -1);
   if (!room.fits(piece)) return false;
@@ -38,8 +43,8 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
   const auto claim = std::make_shared<Claim>(
       Claim{.id = ++last_claim_,
             .job = key,
-            .machine = match.machine,
-            .slot = carved ? dynamic_name(match.machine, draft) : match.machine,
+            .machine = machine,
+            .slot = carved ? dynamic_name(machine, draft) : machine,
             .incarnation = slot->incarnation,
             .submitter = match.submitter,
             .weight = match.weight,
@@ -52,7 +57,7 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
     evict(*(*victims)[i], *claim, match.evictions[i]);
   }
   if (!std::exchange(draft.stored, true)) {
-    change_.machines.push_back({match.machine, slot->speaker, slot->incarnation, slot->ad});
+    change_.machines.push_back({machine, slot->speaker, slot->incarnation, slot->ad});
   }
   return true;
 }
@@ -79,7 +84,8 @@ std::optional<std::vector<SharedClaim>> Claiming::victims_of(const accountant::M
   for (const accountant::Eviction& eviction : match.evictions) {
     const Job* job = queue_.find(parse_job_id(eviction.job).value_or(JobKey()));
     const SharedClaim claim = job != nullptr ? slots_.find_claim(job->claim) : nullptr;
-    if (!claim || claim->stopping() || claim->machine != match.machine) return std::nullopt;
+    if (!claim || claim->stopping()) return std::nullopt;
+    if (claim->machine != match.machine && claim->slot != match.machine) return std::nullopt;
     victims.push_back(claim);
   }
   return victims;

@@ -16,6 +16,8 @@ using protocol::Outcome;
 constexpr std::int64_t kHeldByUser = 1;
 constexpr std::int64_t kFailedToStart = 6;
 
+constexpr std::size_t kLongestHoldReason = 8192;
+
 JobStatus status_in(const Ad& ad) {
   return static_cast<JobStatus>(integer_in(ad, names().job_status));
 }
@@ -71,7 +73,11 @@ void Lifecycle::release(JobKey key, const std::string& reason) {
   change_.jobs.push_back({key, std::move(ad)});
 }
 
-void Lifecycle::edit(JobKey key, const Ad& changes) {
+void Lifecycle::edit(JobKey key, const SharedClaim& claim, const Ad& changes) {
+  // A job must not start on a match that was made for other requests.
+  if (claim && !claim->started && !claim->withdrawn) {
+    withdraw(claim, protocol::StopCause::evicted, "the job was edited before it started");
+  }
   Ad ad = queue_->at(key).ad;
   for (const auto& [name, value] : changes.own()) ad.set(name, value);
   change_.jobs.push_back({key, std::move(ad)});
@@ -94,7 +100,7 @@ void Lifecycle::finish(const SharedClaim& claim, const protocol::Result& result)
   Ad ad = queue_->at(claim->job).ad;
   if (result.outcome == Outcome::failed) {
     if (!claim->withdrawn) {
-      set_held(ad, kFailedToStart, result.reason);
+      set_held(ad, kFailedToStart, result.reason.substr(0, kLongestHoldReason));
       ad.set(n.hold_reason_sub_code, integer(result.code));
     }
     return after_run(claim->job, std::move(ad));

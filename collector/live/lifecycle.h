@@ -17,7 +17,7 @@ class Lifecycle {
   void remove(JobKey key, const SharedClaim& claim, const std::string& reason);
   void hold(JobKey key, const SharedClaim& claim, const std::string& reason);
   void release(JobKey key, const std::string& reason);
-  void edit(JobKey key, const classad::Ad& changes);
+  void edit(JobKey key, const SharedClaim& claim, const classad::Ad& changes);
 
   void start(const Claim& claim, std::int64_t time);
   // The result's times are on the server's clock.

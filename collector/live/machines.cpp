@@ -6,6 +6,7 @@
 #include "collector/live/ads.h"
 #include "collector/live/lifecycle.h"
 #include "collector/live/pool.h"
+#include "collector/live/storable.h"
 
 namespace parley::live {
 namespace {
@@ -29,6 +30,7 @@ std::string_view host_of(std::string_view name) { return name.substr(name.rfind(
 Ad worker_ad(const SyncRequest& request) {
   const Names& n = names();
   Ad ad(request.machine.by_key());
+  check_storable(ad);
   ad.set(n.my_type, text("Machine"));
   ad.set(n.name, text(worker_slot_name(request.name)));
   ad.set(n.machine, text(host_of(request.name)));
@@ -121,7 +123,9 @@ void Pool::check_speaker(const Caller& caller, const std::string& name, bool as_
 
 void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_changes,
                      std::int64_t now) {
-  for (const Ad& ad : ads) {
+  for (Ad& ad : ads) {
+    if (ad.base() != nullptr) ad = Ad(ad.by_key());
+    check_storable(ad);
     const std::string name(text_in(ad, names().name));
     check_slot_name(name, "each ad's Name");
     check_speaker(caller, name, false);
@@ -129,11 +133,10 @@ void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_change
       throw Refusal(Ground::not_found, fmt::format("there is no slot {}; send its whole ad", name));
     }
   }
-  for (Ad& ad : ads) {
+  for (const Ad& ad : ads) {
     const std::string name(text_in(ad, names().name));
     const Slot* known = slots_.find(name);
     if (known == nullptr || !known->on_offer) urgency_ = Urgency::now;
-    if (ad.base() != nullptr) ad = Ad(ad.by_key());
     slots_.hear(name, ad, only_changes,
                 {.speaker = known != nullptr ? known->speaker : caller.user, .time = now});
   }
@@ -152,12 +155,13 @@ Heard Pool::hear(const Caller& caller, const SyncRequest& request, std::int64_t 
   const bool same = known != nullptr && known->incarnation == request.incarnation;
   if (same && request.sequence < known->sequence) return {};
 
+  const Ad ad = worker_ad(request);
   if (!request.leaving && (!same || !known->on_offer)) {
     news_.events.push_back(fmt::format("worker {} is here, as {}", request.name, caller.user));
     urgency_ = Urgency::now;
   }
   const std::int64_t last_alive = known != nullptr ? known->alive_at : now;
-  slots_.hear(name, worker_ad(request), false,
+  slots_.hear(name, ad, false,
               {same ? known->speaker : caller.user, request.incarnation, request.sequence,
                !request.leaving, now});
   const Slot& slot = *slots_.find(name);

@@ -60,7 +60,7 @@ struct Claim {
   std::optional<std::int64_t> started;
   std::int64_t lease = 0;  // seconds from the worker's last word; with no worker, from the match
   ClaimId evicted_by = 0;  // Its weight and its room are then no longer its own.
-  std::optional<protocol::StopCause> withdrawn;  // if its job was removed or held
+  std::optional<protocol::StopCause> withdrawn;  // by what a user did to its job
   std::string stop_reason;
   classad::Ad piece;  // empty for a static slot
   classad::Ad marks;  // what it adds to the slot's ad, such as RemoteUser

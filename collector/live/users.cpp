@@ -156,7 +156,7 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
     if (verb == Verb::remove) steps.remove(key, claim, reason);
     if (verb == Verb::hold) steps.hold(key, claim, reason);
     if (verb == Verb::release) steps.release(key, reason);
-    if (verb == Verb::edit) steps.edit(key, action.set);
+    if (verb == Verb::edit) steps.edit(key, claim, action.set);
     report.changed.push_back({key.text(), std::string(text_in(job.ad, names().owner)),
                               job.status == JobStatus::running,
                               std::string(text_in(job.ad, names().user_log))});

@@ -90,8 +90,7 @@ void Routes::report_history(const Call& call) {
     accountant::LedgerReader reader(ledger);
     return encode((of_jobs ? page_of_jobs : page_of_matches)(reader, query, size));
   };
-  answer_on(
-      readers_, [read] { return read; }, call.reply);
+  answer_aside([read] { return read; }, call.reply);
 }
 
 void Routes::reload(const Call& call) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -10,8 +11,10 @@
 namespace parley::server {
 namespace {
 
-// A job that none of so many machines would take is looked into on the side.
+// The first few machines usually settle whether jobs fit. The rest are tried on the side, a batch
+// at a time.
 constexpr std::size_t kMachinesTriedAtOnce = 64;
+constexpr std::size_t kMachinesInBatch = 2048;
 
 live::Listing listing_of(const Call& call) {
   return {call.parameter("constraint"), call.parameter("attributes"), call.integer("limit"),
@@ -35,26 +38,30 @@ double seconds_to_wait(const Call& call) {
   throw Error("the parameter \"wait\" must be a number of seconds");
 }
 
-// Returns whether that settles it.
-bool try_first_machines(live::FitSearch& search, const live::Cluster& cluster,
-                        const live::Slots& slots) {
-  const classad::Ad& sample = *slots.all().begin()->second.ad;
-  for (const auto& [proc, job] : cluster.jobs) search.add(job.ad, sample);
-  std::size_t tried = 0;
-  for (const auto& [name, slot] : slots.all()) {
-    if (search.all_fit()) break;
-    if (tried++ == kMachinesTriedAtOnce) return false;
-    search.try_machine(*slot.ad);
-  }
-  return true;
-}
-
-std::string with_warnings(protocol::Receipt receipt, const live::FitSearch& search) {
-  for (std::string& warning : search.warnings()) receipt.warnings.push_back(std::move(warning));
-  return encode(receipt);
-}
-
 }  // namespace
+
+struct Routes::Fitting {
+  protocol::Receipt receipt;
+  live::FitSearch search;
+  http::Reply reply;
+  std::string last_tried;
+  bool all_tried = false;
+
+  std::vector<live::SharedAd> next_machines(const live::Slots& slots, std::size_t most) {
+    std::vector<live::SharedAd> machines;
+    auto slot = slots.all().upper_bound(last_tried);
+    for (; slot != slots.all().end() && machines.size() < most; ++slot) {
+      machines.push_back(slot->second.ad);
+    }
+    all_tried = slot == slots.all().end();
+    if (!all_tried) last_tried = std::prev(slot)->first;
+    return machines;
+  }
+
+  void try_machines(const std::vector<live::SharedAd>& machines) {
+    for (const live::SharedAd& machine : machines) search.try_machine(*machine);
+  }
+};
 
 void Routes::reserve_cluster(const Call& call) {
   Json json;
@@ -66,24 +73,34 @@ void Routes::submit(const Call& call) {
   const std::string& body = call.request.body;
   protocol::Receipt receipt = pool_.submit(
       call.caller, call.integer_id(), protocol::decode_submission(body), sha256(body), call.now);
-  const auto search = std::make_shared<live::FitSearch>(call.now);
-  const live::Cluster* cluster = pool_.queue().find(receipt.cluster);
-  if (pool_.slots().all().empty()) {
-    receipt.warnings.emplace_back(
+  const auto fitting =
+      std::make_shared<Fitting>(Fitting{std::move(receipt), live::FitSearch(call.now), call.reply});
+  const live::Slots& slots = pool_.slots();
+  if (slots.all().empty()) {
+    fitting->receipt.warnings.emplace_back(
         "the pool has no machines at present, so the jobs will wait; 'parley worker' adds one");
-  } else if (cluster != nullptr && !try_first_machines(*search, *cluster, pool_.slots())) {
-    const auto prepare = [this, search, receipt] {
-      std::vector<live::SharedAd> machines;
-      machines.reserve(pool_.slots().all().size());
-      for (const auto& [name, slot] : pool_.slots().all()) machines.push_back(slot.ad);
-      return [search, receipt, machines = std::move(machines)] {
-        for (const live::SharedAd& machine : machines) search->try_machine(*machine);
-        return with_warnings(receipt, *search);
-      };
-    };
-    return answer_on(fitters_, prepare, call.reply);
+  } else if (const live::Cluster* cluster = pool_.queue().find(fitting->receipt.cluster)) {
+    const classad::Ad& sample = *slots.all().begin()->second.ad;
+    for (const auto& [proc, job] : cluster->jobs) fitting->search.add(job.ad, sample);
+    fitting->try_machines(fitting->next_machines(slots, kMachinesTriedAtOnce));
   }
-  call.reply({.body = with_warnings(std::move(receipt), *search)});
+  reply_once_fitted(fitting);
+}
+
+void Routes::reply_once_fitted(const std::shared_ptr<Fitting>& fitting) {
+  if (fitting->all_tried || fitting->search.all_fit()) {
+    std::ranges::copy(fitting->search.warnings(), std::back_inserter(fitting->receipt.warnings));
+    return fitting->reply({.body = encode(fitting->receipt)});
+  }
+  // The work only borrows it, since a reply must stay on this thread.
+  const auto prepare = [this, borrowed = fitting.get()] {
+    return [borrowed, machines = borrowed->next_machines(pool_.slots(), kMachinesInBatch)] {
+      borrowed->try_machines(machines);
+    };
+  };
+  fitters_.add(prepare, [this, fitting](const std::exception_ptr& fault) {
+    fault ? fitting->reply({.body = encode(fitting->receipt)}) : reply_once_fitted(fitting);
+  });
 }
 
 void Routes::watch_cluster(const Call& call) {
@@ -108,7 +125,7 @@ void Routes::list_jobs(const Call& call) {
       return live::list_jobs(std::move(jobs), caller, listing);
     };
   };
-  answer_on(readers_, prepare, call.reply);
+  answer_aside(prepare, call.reply);
 }
 
 void Routes::change_jobs(const Call& call) {
@@ -127,7 +144,7 @@ void Routes::list_slots(const Call& call) {
     for (const auto& [name, slot] : pool_.slots().all()) slots.push_back(slot);
     return [slots = std::move(slots), listing] { return live::list_slots(slots, listing); };
   };
-  answer_on(readers_, prepare, call.reply);
+  answer_aside(prepare, call.reply);
 }
 
 void Routes::advertise(const Call& call) {

@@ -148,12 +148,12 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
   }
 }
 
-void Routes::answer_on(SideThread& thread, std::function<MakeBody()> prepare, http::Reply reply) {
+void Routes::answer_aside(std::function<MakeBody()> prepare, http::Reply reply) {
   const auto body = std::make_shared<std::string>();
   const auto prepare_work = [body, prepare = std::move(prepare)] {
     return [body, make = prepare()] { *body = make(); };
   };
-  thread.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
+  readers_.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
     try {
       reply(fault ? refusal_for(fault) : http::Response{.body = std::move(*body)});
     } catch (const std::exception& failure) {

@@ -52,6 +52,8 @@ class Routes {
   // job_routes.cpp
   void reserve_cluster(const Call& call);
   void submit(const Call& call);
+  struct Fitting;
+  void reply_once_fitted(const std::shared_ptr<Fitting>& fitting);
   void watch_cluster(const Call& call);
   void list_jobs(const Call& call);
   void change_jobs(const Call& call);
@@ -71,7 +73,7 @@ class Routes {
 
   // `prepare` copies from the pool, and returns what makes the reply's body on the side thread.
   using MakeBody = std::function<std::string()>;
-  static void answer_on(SideThread& thread, std::function<MakeBody()> prepare, http::Reply reply);
+  void answer_aside(std::function<MakeBody()> prepare, http::Reply reply);
 
   live::Pool& pool_;
   std::string ledger_;
