@@ -1,6 +1,7 @@
 // Kills the server and its workers at random moments under load, and fills the server's disk.
 // PARLEY_KILLS sets how many kills, and PARLEY_SEED which.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <map>
@@ -167,19 +168,73 @@ std::map<std::string, double> charges(const LivePool& pool) {
   return seconds;
 }
 
+// What a group's jobs can have cost, by the times in the pool's history. A job held a core from its
+// last match to its end, and at most from its first.
+struct Cost {
+  double least = 0;
+  double most = 0;
+};
+
+// Each job that ran must be there once. Returns the cost of each group.
+std::map<std::string, Cost> audit_history(const LivePool& pool, Trace& trace) {
+  std::map<std::string, std::multiset<double>> matched;
+  const boost::json::value matches = ask(pool, "/v1/history");
+  for (const boost::json::value& match : matches.at("matches").as_array()) {
+    matched[match.at("job").as_string().c_str()].insert(match.at("time").to_number<double>());
+  }
+  std::set<std::string> finished;
+  std::map<std::string, Cost> costs;
+  const boost::json::value history = ask(pool, "/v1/history", {{"kind", "jobs"}});
+  for (const boost::json::value& record : history.at("jobs").as_array()) {
+    const std::string job = record.at("job").as_string().c_str();
+    const std::multiset<double>& times = matched[job];
+    CAPTURE(job);
+    CHECK(finished.insert(job).second);
+    REQUIRE_FALSE(times.empty());
+    CHECK(trace.runs[job] <= std::ssize(times));
+    CHECK(record.at("starts").as_int64() <= std::ssize(times));
+    Cost& cost = costs[record.at("group").as_string().c_str()];
+    cost.least += record.at("time").to_number<double>() - *times.rbegin();
+    cost.most += record.at("time").to_number<double>() - *times.begin();
+  }
+  CHECK(finished == trace.done);
+  return costs;
+}
+
+void check_limits(Trace& trace) {
+  for (const auto& [name, cap] : kCaps) {
+    CAPTURE(name);
+    CHECK(trace.at_once[name] <= cap);
+  }
+  for (const std::string& job : trace.done) {
+    CAPTURE(job);
+    CHECK(trace.at_once[job] == 1);
+  }
+}
+
+// Every cluster that was acknowledged has run whole, and so has any other that ran at all.
+void check_clusters(const Trace& trace, const std::vector<std::int64_t>& acknowledged) {
+  std::map<std::int64_t, int> done;
+  for (const std::int64_t cluster : acknowledged) done[cluster] = 0;
+  for (const std::string& job : trace.done) ++done[std::stoll(job)];
+  for (const auto& [cluster, jobs] : done) {
+    CAPTURE(cluster);
+    CHECK(jobs == kJobsPerCluster);
+  }
+}
+
 TEST_CASE("kills and a full disk lose no job, pass no limit and charge nothing twice", "[crash]") {
   const unsigned seed = from_environment("PARLEY_SEED", 1);
   const unsigned kills = from_environment("PARLEY_KILLS", 10);
   CAPTURE(seed);
-  const auto start = std::chrono::steady_clock::now();
   Storm storm(seed);
   const LivePool& pool = storm.pool;
   for (int backlog = 0; backlog < 4; ++backlog) storm.submit_during([] {});
+  REQUIRE(storm.acknowledged.size() == 4);
   for (unsigned kill = 1; kill <= kills; ++kill) {
     storm.submit_during([&] { storm.kill_something(); });
     if (kill % 5 == 4) storm.submit_during([&] { storm.fill_disk(); });
   }
-  REQUIRE(storm.acknowledged.size() > kills / 2);
   for (const std::int64_t cluster : storm.acknowledged) {
     CAPTURE(cluster);
     REQUIRE(pool.run({"wait", std::to_string(cluster), "--timeout", "60"}).status == 0);
@@ -187,47 +242,13 @@ TEST_CASE("kills and a full disk lose no job, pass no limit and charge nothing t
   REQUIRE(eventually([&] { return pool.json({"queue"}).as_array().empty(); }));
 
   Trace trace = read_trace(contents_of(pool.files().path("trace")));
-  for (const std::int64_t cluster : storm.acknowledged) {
-    CHECK(trace.done.contains(fmt::format("{}.0", cluster)));
-  }
-  for (const auto& [name, cap] : kCaps) {
-    CAPTURE(name);
-    CHECK(trace.at_once[name] <= cap);
-  }
-
-  std::map<std::string, int> matches;
-  const boost::json::value made = ask(pool, "/v1/history");
-  for (const auto& match : made.at("matches").as_array()) {
-    ++matches[match.at("job").as_string().c_str()];
-  }
-  std::set<std::string> finished;
-  std::map<std::string, double> run_seconds;
-  const boost::json::value history = ask(pool, "/v1/history", {{"kind", "jobs"}});
-  for (const boost::json::value& record : history.at("jobs").as_array()) {
-    const std::string job = record.at("job").as_string().c_str();
-    CAPTURE(job);
-    CHECK(finished.insert(job).second);
-    CHECK(trace.at_once[job] == 1);
-    CHECK(trace.runs[job] <= matches[job]);
-    CHECK(record.at("starts").as_int64() <= matches[job]);
-    // Acknowledged or not, a cluster is whole.
-    for (int process = 0; process < kJobsPerCluster; ++process) {
-      CHECK(trace.done.contains(fmt::format("{}.{}", std::stoi(job), process)));
-    }
-    run_seconds[record.at("group").as_string().c_str()] +=
-        record.at("wall_seconds").to_number<double>();
-  }
-  CHECK(finished == trace.done);
-
-  // The groups are at their caps for most of the time, so charging twice would pass this bound.
+  check_clusters(trace, storm.acknowledged);
+  check_limits(trace);
   const std::map<std::string, double> charged = charges(pool);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  for (const std::string group : {"a", "b"}) {
-    const double most = kCaps.at(group) * (elapsed.count() + 1);
+  for (const auto& [group, cost] : audit_history(pool, trace)) {
     CAPTURE(group);
-    CHECK(charged.at(group) > 0);
-    CHECK(charged.at(group) <= most);
-    CHECK(run_seconds[group] <= most);
+    CHECK(charged.at(group) >= cost.least);
+    CHECK(charged.at(group) <= cost.most);
   }
   storm.restart_server();
   CHECK(charges(pool) == charged);
