@@ -19,7 +19,7 @@ class Dealer {
         plan_(plan),
         queues_(matching, options.threads),
         turns_(matching.shares),
-        slots_(plan.cycle.time),
+        evaluator_(plan.cycle.time),
         takers_(matching.pool.slots.size(), kNone) {
     for (SubmitterId id = 0; id < matching.pool.submitters.size(); ++id) {
       if (!matching.shapes.of(id).empty()) everyone_.push_back(id);
@@ -59,7 +59,8 @@ class Dealer {
     turns_.begin(submitters, order);
     while (const std::optional<SubmitterId> submitter = turns_.next()) {
       if (const std::optional<Choice> choice = queues_.choose(*submitter, pass)) {
-        plan_.cycle.matches.push_back(describe_match(matching_, *choice, slots_, plan_.cycle.time));
+        plan_.cycle.matches.push_back(
+            describe_match(matching_, *choice, evaluator_, plan_.cycle.time));
         if (options_.list_grants)
           plan_.grants.push_back(describe_grant(matching_, choice->offer, pass));
         make_match(*submitter, choice->offer);
@@ -97,7 +98,7 @@ class Dealer {
   Plan& plan_;
   JobQueues queues_;
   Turns turns_;
-  AdCursor slots_;
+  classad::Evaluator evaluator_;
   std::vector<SubmitterId> everyone_;  // who has idle jobs
   std::vector<SubmitterId> takers_;
 };

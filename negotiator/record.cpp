@@ -7,9 +7,10 @@ namespace parley::negotiator {
 namespace {
 
 // GlobalJobId is "schedd#12.0#time".
-void name_running_job(AdCursor& slot, accountant::Eviction& eviction) {
-  eviction.job = text_of(slot.value(attr().job_id));
-  const classad::Value global = slot.value(attr().global_job_id);
+void name_running_job(classad::Evaluator& evaluator, const classad::Ad& slot,
+                      accountant::Eviction& eviction) {
+  eviction.job = text_of(evaluator.attribute(attr().job_id, slot));
+  const classad::Value global = evaluator.attribute(attr().global_job_id, slot);
   const std::string_view id = text_of(global);
   const std::size_t first = id.find('#');
   if (first == std::string_view::npos) return;
@@ -20,8 +21,8 @@ void name_running_job(AdCursor& slot, accountant::Eviction& eviction) {
 
 }  // namespace
 
-accountant::Match describe_match(const Matching& matching, const Choice& choice, AdCursor& slots,
-                                 std::int64_t now) {
+accountant::Match describe_match(const Matching& matching, const Choice& choice,
+                                 classad::Evaluator& evaluator, std::int64_t now) {
   const Pool& pool = matching.pool;
   const Offer& offer = choice.offer;
   const JobId& job = pool.jobs[choice.job].job->id;
@@ -37,14 +38,14 @@ accountant::Match describe_match(const Matching& matching, const Choice& choice,
     const Victim& victim = offer.victims[i];
     const Machine& machine = *pool.slots[victim.slot].machine;
     const Submitter& holder = pool.submitters[victim.holder];
-    slots.move_to(machine.ad);
+
     match.evictions.push_back({.slot = machine.name,
                                .submitter = holder.name,
                                .group = matching.policy.groups[holder.group].name,
                                .rule = offer.rules[i],
                                .weight = victim.weight,
-                               .run_seconds = run_seconds(slots, now)});
-    name_running_job(slots, match.evictions.back());
+                               .run_seconds = run_seconds(evaluator, machine.ad, now)});
+    name_running_job(evaluator, machine.ad, match.evictions.back());
   }
   return match;
 }

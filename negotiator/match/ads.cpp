@@ -39,6 +39,8 @@ std::vector<Name> Ads::added_names() {
 Ads::Ads(const Pool& pool, const config::Policy& policy, const Shares& shares, const Shapes& shapes,
          const SlotStates& states)
     : pool_(pool), policy_(policy), shares_(shares), shapes_(shapes), states_(states) {
+  for (const Slot& slot : pool.slots)
+    on_offer_.push_back(slot.availability != Availability::unavailable);
   for (const Name name : pool.job_names) define(Side::job, name, {Nature::fixed});
   for (const Name name : pool.machine_names) define(Side::machine, name, {Nature::fixed});
   for (const Name name : pool.resources) define(Side::machine, name, {Nature::resource});

@@ -6,6 +6,7 @@
 
 #include "negotiator/match/shapes.h"
 #include "negotiator/match/slot_states.h"
+#include "negotiator/pool/prefetch.h"
 #include "negotiator/share/shares.h"
 
 namespace parley::negotiator {
@@ -36,14 +37,12 @@ class Ads {
     if (side == Side::job) return shapes_.ad(subject);
     return states_.ad(subject);
   }
+  void prefetch_slot(SlotId slot) const { prefetch(pool_.slots[slot].machine->ad.own()); }
   void prefetch_job(ShapeId shape) const { shapes_.prefetch_sample(shape); }
   // Stands in place of the advertised attribute.
   std::optional<classad::Expr> added(Side side, std::uint32_t subject, classad::Name name) const;
   // Whether this is the first state of a slot that a job might get.
-  bool is_on_offer(StateId state) const {
-    return state < pool_.slots.size() &&
-           pool_.slots[state].availability != Availability::unavailable;
-  }
+  bool is_on_offer(StateId state) const { return state < on_offer_.size() && on_offer_[state]; }
   // Shared by all states of one slot.
   std::uint32_t origin(Side side, std::uint32_t subject) const {
     return side == Side::job ? subject : states_.slot_of(subject);
@@ -86,6 +85,7 @@ class Ads {
   const SlotStates& states_;
   std::vector<Entry> job_entries_;  // by Name::key
   std::vector<Entry> machine_entries_;
+  std::vector<bool> on_offer_;
   Pass pass_ = Pass::promises;
   Victims assumed_gone_;
 };

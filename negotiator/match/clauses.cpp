@@ -106,8 +106,16 @@ const Conjunction& Clauses::of_job(ShapeId shape) {
 const Conjunction& Clauses::split_slot(SlotId slot) {
   of_slots_[slot] =
       &conjunctions_[static_cast<std::size_t>(memo_.get(slot_splitter_, kNone, slot))];
-  for (Clause* clause : *of_slots_[slot]) ++clause->slots;
+  slots_using_.resize(memo_.formula_count());
+  for (const Clause* clause : *of_slots_[slot]) {
+    ++slots_using_[clause->truth->id];
+    for (const Comparison& comparison : clause->comparisons) ++slots_using_[comparison.bound->id];
+  }
   return *of_slots_[slot];
+}
+
+std::size_t Clauses::slots_denying_alike(const Denial& denial) const {
+  return slots_using_[(denial.comparison ? denial.comparison->bound : denial.clause->truth)->id];
 }
 
 Conjunction Clauses::gate(const Expr& condition) {
@@ -146,7 +154,7 @@ std::vector<Comparison> Clauses::comparisons_in(const Expr& term, Side owner) {
 
   std::vector<Comparison> comparisons;
   const auto add = [&](const Expr& measure, const Expr& bound, bool measure_is_larger) {
-    if (measure.literal() != nullptr) return;
+    if (measure.literal() != nullptr && owner == Side::job) return;
     comparisons.push_back({&memo_.formula(measure, owner, Meaning::exact, Sight::machine_only),
                            &memo_.formula(bound, owner, Meaning::exact, Sight::job_only),
                            measure_is_larger ? 1.0 : -1.0, less || greater,
@@ -161,11 +169,13 @@ std::optional<Denial> Clauses::test(const Clause& clause, ShapeId shape, StateId
   for (const Comparison& comparison : clause.comparisons) {
     const double bound = comparison.sign * memo_.get(*comparison.bound, shape, state);
     if (std::isnan(bound)) continue;
-    const double measure = comparison.sign * memo_.get(*comparison.measure, shape, state);
-    if (std::isnan(measure)) continue;
-    if (comparison.strict ? measure > bound : measure >= bound) return std::nullopt;
-    return Denial{&clause, &comparison,
-                  comparison.strict ? std::nextafter(bound, kInfinity) : bound};
+    const double measured = memo_.get(*comparison.measure, shape, state);
+    if (std::isnan(measured)) continue;
+    if (comparison.strict ? comparison.sign * measured > bound
+                          : comparison.sign * measured >= bound) {
+      return std::nullopt;
+    }
+    return Denial{&clause, &comparison, bound};
   }
   if (memo_.get(*clause.truth, shape, state) != 0) return std::nullopt;
   return Denial{&clause};

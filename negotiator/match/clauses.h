@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
-#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -18,6 +18,11 @@ struct Comparison {
   double sign = 1;
   bool strict = false;
   bool plain_attribute = false;  // the measure is only a name
+
+  // The figure that must be at least `sign * bound`.
+  double figure(double measured) const {
+    return strict ? std::nextafter(sign * measured, -kInfinity) : sign * measured;
+  }
 };
 
 enum class Source : std::uint8_t {
@@ -32,7 +37,6 @@ struct Clause {
   Source source = Source::job;
   Formula* truth = nullptr;
   std::vector<Comparison> comparisons;
-  std::size_t slots = 0;  // known so far to have it
 };
 
 using Conjunction = std::vector<Clause*>;
@@ -67,6 +71,10 @@ class Clauses {
   // Tests both Requirements.
   std::optional<Denial> first_denial(ShapeId shape, StateId state);
 
+  // How many of the slots met so far have the denying clause or, for a comparison, any clause that
+  // holds the same bound against a figure of their own.
+  std::size_t slots_denying_alike(const Denial& denial) const;
+
   std::size_t size() const { return clauses_.size(); }
 
  private:
@@ -84,6 +92,7 @@ class Clauses {
   Formula& slot_splitter_;
   std::vector<const Conjunction*> of_slots_;
   std::vector<const Conjunction*> of_jobs_;
+  std::vector<std::uint32_t> slots_using_;  // by formula
 };
 
 }  // namespace parley::negotiator

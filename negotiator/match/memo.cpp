@@ -14,7 +14,9 @@
 namespace parley::negotiator {
 namespace {
 
-constexpr std::size_t kMostResults = 1'600'000;  // about 50 MB; past it, all are forgotten
+constexpr std::size_t kMostResults = 2'000'000;  // about 60 MB; past it, all are forgotten
+constexpr std::size_t kTrialEvaluations = 256;
+constexpr std::size_t kEvaluationsPerReuse = 2;
 constexpr std::size_t kEvaluationsPerThread = 1024;
 constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
@@ -75,16 +77,28 @@ Formula& Memo::custom(std::string text, Sight sight, std::function<double(Pair&)
 }
 
 double Memo::look_up(Formula& formula, Formula::Key key, ShapeId shape, StateId state) {
-  if (const auto known = results_.find(key); known != results_.end()) {
+  if (const auto known = formula.results.find(key); known != formula.results.end()) {
     formula.last_result = known->second;
+    ++formula.reuses;
   } else {
     formula.last_result = evaluate(formula, shape, state);
     key = key_of(formula, shape, state);
-    if (results_.size() >= kMostResults) results_.clear();
-    results_.emplace(key, formula.last_result);
+    // A carved state is seldom met again, unless by other shapes with this very formula.
+    const bool wasted =
+        state >= pool_.slots.size() && formula.machines->follows_state() &&
+        formula.evaluations > kTrialEvaluations + kEvaluationsPerReuse * formula.reuses;
+    if (!wasted) keep(formula, key, formula.last_result);
   }
   formula.last_key = key;
   return formula.last_result;
+}
+
+void Memo::keep(Formula& formula, Formula::Key key, double result) {
+  if (++results_kept_ > kMostResults) {
+    for (Formula& each : formulas_) each.results = decltype(each.results)();
+    results_kept_ = 0;
+  }
+  formula.results.emplace(key, result);
 }
 
 Pair Memo::pair_for(const Formula& formula, ShapeId shape, StateId state, unsigned worker) {
@@ -134,10 +148,10 @@ void Memo::prepare(Formula& formula, ShapeId shape, std::span<const StateId> sta
     std::optional<double> result;
   };
   std::vector<Task> tasks;
-  boost::unordered_flat_set<ClassId> met;
+  boost::unordered_flat_set<Formula::Key> met;
   for (const StateId state : states) {
     const Formula::Key key = key_of(formula, shape, state);
-    if (met.insert(key.machine).second && !results_.contains(key)) tasks.push_back({state, key});
+    if (met.insert(key).second && !formula.results.contains(key)) tasks.push_back({state, key});
   }
   // Workers change nothing shared. An evaluation that has more to teach is left for get().
   for_each_range(tasks.size(), reading_.threads, kEvaluationsPerThread,
@@ -152,9 +166,9 @@ void Memo::prepare(Formula& formula, ShapeId shape, std::span<const StateId> sta
                      }
                    }
                  });
-  if (results_.size() >= kMostResults) results_.clear();
+
   for (const Task& task : tasks) {
-    if (task.result) results_.emplace(task.key, *task.result);
+    if (task.result) keep(formula, task.key, *task.result);
   }
   formula.evaluations += tasks.size();
 }

@@ -29,13 +29,7 @@ double number_for(const classad::Value& value, Meaning meaning);
 
 // A number computed from a job and a slot, with the classes of ads that are known to share it.
 struct Formula {
-  struct Key {
-    std::uint32_t formula = kNone;
-    ClassId job = 0;
-    ClassId machine = 0;
-
-    bool operator==(const Key&) const = default;
-  };
+  using Key = std::uint64_t;  // a class of jobs and a class of slots
 
   std::uint32_t id = 0;
   Sight sight = Sight::both;
@@ -44,9 +38,11 @@ struct Formula {
   std::uint64_t salt = 0;  // so that two formulas do not draw the same random numbers
   Partition* jobs = nullptr;
   Partition* machines = nullptr;
-  Key last_key;
+  boost::unordered_flat_map<Key, double> results;
+  Key last_key = ~Key{0};
   double last_result = 0;
   std::size_t evaluations = 0;
+  std::size_t reuses = 0;
   bool reported = false;
 
   bool is_changing() const { return jobs->is_changing() || machines->is_changing(); }
@@ -73,18 +69,14 @@ class Memo {
   // Does on several threads what get() would do for each state. Not for custom formulas.
   void prepare(Formula& formula, ShapeId shape, std::span<const StateId> states);
 
+  std::size_t formula_count() const { return formulas_.size(); }
   void report(Work& work) const;
 
  private:
-  struct KeyHash {
-    std::size_t operator()(const Formula::Key& key) const {
-      return (std::uint64_t{key.job} << 32 | key.machine) ^ (key.formula * 0x9E3779B97F4A7C15);
-    }
-  };
-
   static Formula::Key key_of(const Formula& formula, ShapeId shape, StateId state) {
-    return {formula.id, formula.jobs->class_of(shape), formula.machines->class_of(state)};
+    return Formula::Key{formula.jobs->class_of(shape)} << 32 | formula.machines->class_of(state);
   }
+  void keep(Formula& formula, Formula::Key key, double result);
   double look_up(Formula& formula, Formula::Key key, ShapeId shape, StateId state);
   double evaluate(Formula& formula, ShapeId shape, StateId state);
   Pair pair_for(const Formula& formula, ShapeId shape, StateId state, unsigned worker);
@@ -100,7 +92,7 @@ class Memo {
   Partition machines_;
   std::deque<Formula> formulas_;
   boost::unordered_flat_map<std::tuple<classad::Expr, Side, Meaning, Sight>, Formula*> by_expr_;
-  boost::unordered_flat_map<Formula::Key, double, KeyHash> results_;
+  std::size_t results_kept_ = 0;
 };
 
 }  // namespace parley::negotiator

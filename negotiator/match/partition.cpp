@@ -1,10 +1,13 @@
 #include "negotiator/match/partition.h"
 
+#include <boost/container/static_vector.hpp>
+
 #include "negotiator/pool/attributes.h"
 
 namespace parley::negotiator {
 
 constexpr std::uint32_t kNeighbours = 32;
+constexpr std::size_t kMostColumnsAtOnce = 64;
 
 Partition::Partition(Partition& coarser, classad::Name name)
     : ads_(coarser.ads_),
@@ -37,19 +40,36 @@ ClassId Partition::classify(std::uint32_t subject, std::uint32_t row) {
       column_ == this ? class_of_value(subject)
                       : class_of_parts(coarser_->class_of(subject), column_->class_of(subject));
   if (is_changing_) return found;
-  if (row + kNeighbours >= classes_.size()) classes_.resize(row + row / 2 + 2 * kNeighbours, kNone);
-  classes_[row] = found;
+  class_at(row) = found;
   if (column_ == this && side_ == Side::machine) classify_neighbours(row);
   return found;
 }
 
-// Rank order jumps about the pool. Slots that stand together share a base, and reading them while
-// it is in the cache costs far less than coming back for each.
+// Rank order jumps about the pool. Slots that stand together share a base, and reading all their
+// columns while they are in the cache costs far less than coming back for each.
 void Partition::classify_neighbours(StateId state) {
   const StateId first = state - state % kNeighbours;
+  boost::container::static_vector<StateId, kNeighbours> slots;
   for (StateId slot = first; slot < first + kNeighbours; ++slot) {
-    if (classes_[slot] == kNone && ads_.is_on_offer(slot)) classes_[slot] = class_of_value(slot);
+    if (!ads_.is_on_offer(slot)) continue;
+    slots.push_back(slot);
+    ads_.prefetch_slot(slot);
   }
+  if (slots.empty()) return;
+  const auto fill = [&](Partition& column) {
+    if (column.is_changing_) return;
+    for (const StateId slot : slots) {
+      ClassId& known = column.class_at(slot);
+      if (known == kNone) known = column.class_of_value(slot);
+    }
+  };
+  if (root_.finer_.size() > kMostColumnsAtOnce) return fill(*this);
+  for (const auto& [key, column] : root_.finer_) fill(*column);
+}
+
+ClassId& Partition::class_at(std::uint32_t row) {
+  if (row >= classes_.size()) classes_.resize(row + row / 2 + 1, kNone);
+  return classes_[row];
 }
 
 ClassId Partition::class_of_value(std::uint32_t subject) {
@@ -57,11 +77,11 @@ ClassId Partition::class_of_value(std::uint32_t subject) {
   const std::optional<classad::Expr> added = ads_.added(side_, subject, *name_);
   const classad::Expr* value = added ? &*added : ads_.advertised(side_, subject).find(*name_);
   if (value == nullptr) return class_of_parts(0, 0);
-  // Neighbours mostly agree.
-  if (last_value_class_ != 0 && *value == last_value_) return last_value_class_;
+  // Neighbours mostly share the very attribute.
+  if (value == last_value_) return last_value_class_;
   ClassId& known = by_value_[*value];
   if (known == 0) known = ++root_.last_class_;
-  last_value_ = *value;
+  last_value_ = added ? nullptr : value;
   return last_value_class_ = known;
 }
 

@@ -42,6 +42,7 @@ class Partition {
 
   ClassId classify(std::uint32_t subject, std::uint32_t row);
   void classify_neighbours(StateId state);
+  ClassId& class_at(std::uint32_t row);
   ClassId class_of_value(std::uint32_t subject);
   ClassId class_of_parts(std::uint32_t first, std::uint32_t second);
 
@@ -57,7 +58,7 @@ class Partition {
 
   std::vector<ClassId> classes_;
   boost::unordered_flat_map<classad::Expr, ClassId> by_value_;
-  classad::Expr last_value_;
+  const classad::Expr* last_value_ = nullptr;
   ClassId last_value_class_ = 0;
   boost::unordered_flat_map<std::uint64_t, ClassId> by_parts_;
   std::map<std::uint32_t, std::unique_ptr<Partition>> finer_;  // by Name::key

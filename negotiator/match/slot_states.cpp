@@ -8,6 +8,7 @@ namespace parley::negotiator {
 SlotStates::SlotStates(const Pool& pool)
     : pool_(pool),
       current_(pool.slots.size()),
+      latest_changes_(pool.slots.size()),
       free_slots_(std::ranges::count(pool.slots, Availability::free, &Slot::availability)) {
   std::iota(current_.begin(), current_.end(), 0);
 }
@@ -18,7 +19,7 @@ const classad::Scope& SlotStates::ad(StateId state) const {
 }
 
 const Amounts& SlotStates::amounts(StateId state) const {
-  if (state < current_.size()) return pool_.slots[state].amounts;
+  if (state < current_.size()) return pool_.amounts[state];
   return resized_[state - current_.size()].amounts;
 }
 
@@ -34,13 +35,17 @@ StateId SlotStates::with(SlotId slot, const Amounts& amounts) {
 
 void SlotStates::remove(SlotId slot) {
   if (pool_.slots[slot].availability == Availability::free) --free_slots_;
-  current_[slot] = kNone;
-  changes_.push_back(slot);
+  change(slot, kNone);
 }
 
 void SlotStates::resize(SlotId slot, const Amounts& amounts) {
   if (!covers(this->amounts(current_[slot]), amounts)) ++growths_;
-  current_[slot] = with(slot, amounts);
+  change(slot, with(slot, amounts));
+}
+
+void SlotStates::change(SlotId slot, StateId state) {
+  current_[slot] = state;
+  latest_changes_[slot] = static_cast<std::uint32_t>(changes_.size());
   changes_.push_back(slot);
 }
 

@@ -32,6 +32,8 @@ class SlotStates {
 
   // The slots that were removed or resized, oldest first.
   std::span<const SlotId> changes() const { return changes_; }
+  // Whether that change is the last so far to its slot.
+  bool is_latest(std::size_t change) const { return latest_changes_[changes_[change]] == change; }
   // How often a slot has gained room, which only an eviction can give it.
   std::uint32_t growths() const { return growths_; }
   bool any_free() const { return free_slots_ > 0; }
@@ -45,12 +47,15 @@ class SlotStates {
     std::size_t operator()(const std::pair<SlotId, Amounts>& state) const;
   };
 
+  void change(SlotId slot, StateId state);
+
   const Pool& pool_;
   std::vector<StateId> current_;
   std::deque<Resized> resized_;
   std::vector<SlotId> resized_slots_;
   boost::unordered_flat_map<std::pair<SlotId, Amounts>, StateId, Hash> ids_;
   std::vector<SlotId> changes_;
+  std::vector<std::uint32_t> latest_changes_;  // by slot
   std::uint32_t growths_ = 0;
   std::size_t free_slots_ = 0;
 };

@@ -38,11 +38,11 @@ std::vector<std::string> add_slots(Pool& pool, std::span<const SlotFacts* const>
   std::vector<std::string> names;
   boost::unordered_flat_map<std::string_view, SubmitterId> places;
   pool.slots.reserve(slots.size());
+  pool.concurrency_limits.reserve(slots.size());
   for (const SlotFacts* facts : slots) {
-    pool.slots.push_back({.machine = facts->machine,
-                          .weight = facts->weight,
-                          .availability = facts->availability,
-                          .concurrency_limits = facts->concurrency_limits});
+    pool.slots.push_back(
+        {.machine = facts->machine, .weight = facts->weight, .availability = facts->availability});
+    pool.concurrency_limits.push_back(facts->concurrency_limits);
     const std::string_view holder = text_of(facts->holder);
     if (holder.empty()) continue;
     const auto [place, added] = places.try_emplace(holder, static_cast<SubmitterId>(names.size()));

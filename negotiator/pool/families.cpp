@@ -138,16 +138,17 @@ class FamilyWeigher {
 
  private:
   const Amounts& read_amounts(SlotId id, const Family& family) {
-    Slot& slot = pool_.slots[id];
+    const Slot& slot = pool_.slots[id];
+    Amounts& amounts = pool_.amounts[id];
 
-    slot.amounts.assign(pool_.resources.size(), 0);
+    amounts.assign(pool_.resources.size(), 0);
     for (const Carver::Rule& rule : pool_.carvers[family.carver].rules) {
       const std::size_t usual = std::ranges::find(usual_, rule.name) - usual_.begin();
       if (usual == usual_.size()) ad_.move_to(slot.machine->ad);
-      slot.amounts[rule.resource] =
+      amounts[rule.resource] =
           usual < usual_.size() ? facts_[id]->usual_amounts[usual] : amount_of(ad_, rule.name);
     }
-    return slot.amounts;
+    return amounts;
   }
 
   double machine_weight(const Family& family, const Amounts& amounts) {
@@ -162,7 +163,7 @@ class FamilyWeigher {
   void charge_children(const Family& family) {
     for (const SlotId child : family.children) {
       Slot& slot = pool_.slots[child];
-      const Portion portion{slot.amounts, family.whole, family.whole_weight};
+      const Portion portion{pool_.amounts[child], family.whole, family.whole_weight};
       slot.weight =
           weigh(policy_, ad_.evaluator(), slot.machine->ad, &portion).value_or(kOddWeight);
     }
@@ -196,6 +197,7 @@ void join_families(Pool& pool, std::span<const SlotFacts* const> facts, const Re
     if (facts[slot]->kind != SlotKind::partitionable) continue;
     pool.families.push_back({slot, carvers.carver_for(*facts[slot]->machine)});
   }
+  if (!pool.families.empty()) pool.amounts.resize(facts.size());
   find_children(pool, facts);
 
   FamilyWeigher weigher(pool, facts, reading);

@@ -26,8 +26,6 @@ struct Slot {
   std::uint32_t family = kNone;
   Availability availability = Availability::free;
   bool carvable = false;
-  Amounts amounts;                    // for members of a family
-  classad::Value concurrency_limits;  // what its holder takes
 
   bool returns_to_parent() const { return family != kNone && !carvable; }
 };
@@ -74,6 +72,10 @@ class NameSet {
 
 struct Pool {
   std::vector<Slot> slots;  // by host, then name
+  // These are by slot too. They stand apart so that Slot, which searches read, stays small.
+  std::vector<Amounts> amounts;                    // only if there are families
+  std::vector<classad::Value> concurrency_limits;  // what each holder takes
+
   std::vector<Family> families;
   std::vector<Carver> carvers;
   std::vector<classad::Name> resources;

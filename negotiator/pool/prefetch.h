@@ -16,7 +16,10 @@ inline void prefetch(std::span<const classad::Attribute> attributes) {
   constexpr std::size_t kMostBytes = 4096;  // Beyond this, a few searches cost less.
   const std::span<const std::byte> bytes = std::as_bytes(attributes);
   if (bytes.size() > kMostBytes) return;
-  for (std::size_t i = 0; i < bytes.size(); i += kCacheLine) __builtin_prefetch(&bytes[i]);
+  for (std::size_t i = 0; i < bytes.size(); i += kCacheLine) {
+    __builtin_prefetch(&bytes[i]);
+    asm volatile("");  // Otherwise g++ takes the loop for dead code.
+  }
 }
 
 inline void prefetch(const classad::Ad& ad) {

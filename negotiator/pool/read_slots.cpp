@@ -36,7 +36,7 @@ bool may_evict(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   if (const auto remaining = ad.number(attr().retirement_time_remaining)) return *remaining <= 0;
   const double retirement = ad.number(attr().max_job_retirement_time).value_or(0);
   facts.depends_on_time = retirement > 0;
-  return retirement <= run_seconds(ad, reading.now);
+  return retirement <= 0 || retirement <= run_seconds(ad.evaluator(), ad, reading.now);
 }
 
 // Retirement time means that a job is still there. Like HTCondor, believe that over the State.
@@ -105,10 +105,11 @@ void warn_if_odd(const SlotFacts& facts, Warnings& warnings) {
 
 }  // namespace
 
-double run_seconds(AdCursor& slot, std::int64_t now) {
-  if (const auto seconds = slot.number(attr().total_job_run_time)) return std::max(0.0, *seconds);
-  const auto start = slot.number(attr().job_start);
-  return start ? std::max(0.0, static_cast<double>(now) - *start) : 0;
+double run_seconds(classad::Evaluator& evaluator, const classad::Scope& slot, std::int64_t now) {
+  const auto total = evaluator.attribute(attr().total_job_run_time, slot).number();
+  if (total && std::isfinite(*total)) return std::max(0.0, *total);
+  const auto start = evaluator.attribute(attr().job_start, slot).number();
+  return start && std::isfinite(*start) ? std::max(0.0, static_cast<double>(now) - *start) : 0;
 }
 
 std::array<classad::Name, 4> usual_resources() {

@@ -41,7 +41,7 @@ std::array<classad::Name, 4> usual_resources();
 double amount_of(AdCursor& slot, classad::Name resource);
 
 // How long the job in a claimed slot has run.
-double run_seconds(AdCursor& slot, std::int64_t now);
+double run_seconds(classad::Evaluator& evaluator, const classad::Scope& slot, std::int64_t now);
 
 // The stable order of slots. Those of one host stand together, as they share most of their ads.
 struct SlotKey {

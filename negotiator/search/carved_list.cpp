@@ -3,60 +3,29 @@
 #include <algorithm>
 
 namespace parley::negotiator {
-namespace {
 
-constexpr std::size_t kLongestRun = 32;
-
-}  // namespace
-
-void CarvedList::Run::measure() {
-  largest = entries.front().room;
-  for (const Entry& entry : entries) {
-    std::ranges::transform(largest, entry.room, largest.begin(), std::ranges::max);
-  }
-}
-
-std::vector<CarvedList::Entry>::iterator CarvedList::Run::place_of(const Standing& standing) {
-  return std::ranges::lower_bound(entries, standing, is_better, &Entry::standing);
-}
-
-std::vector<CarvedList::Run>::iterator CarvedList::run_for(const Standing& standing) {
-  return std::partition_point(runs_.begin(), runs_.end() - 1, [&](const Run& run) {
-    return is_better(run.entries.back().standing, standing);
-  });
-}
-
-StateId CarvedList::state_of(SlotId slot) const {
-  const auto known = present_.find(slot);
-  return known != present_.end() ? known->second.second : kNone;
-}
-
-void CarvedList::erase(const Standing& standing) {
-  const auto run = run_for(standing);
-  run->entries.erase(run->place_of(standing));
-  if (run->entries.empty()) {
-    runs_.erase(run);
-  } else {
-    run->measure();
-  }
-}
-
-void CarvedList::put(Entry entry) {
-  const auto [known, added] = present_.try_emplace(entry.standing.slot);
-  if (!added) erase(known->second.first);
-  known->second = {entry.standing, entry.state};
+std::size_t CarvedList::add(const Standing& standing, StateId state) {
+  constexpr std::size_t kLongestRun = 32;
+  const auto stale = [this](const Entry& entry) { return is_stale(entry); };
 
   if (runs_.empty()) runs_.emplace_back();
-  const auto run = run_for(entry.standing);
-  const auto place = run->place_of(entry.standing);
-  run->entries.insert(place, std::move(entry));
-  if (run->entries.size() <= kLongestRun) return run->measure();
+  const auto run = std::partition_point(runs_.begin(), runs_.end() - 1, [&](const Run& each) {
+    return is_better(each.last, standing);
+  });
+  std::vector<Entry>& entries = run->entries;
+  std::erase_if(entries, stale);
+  const auto place = std::ranges::lower_bound(entries, standing, is_better, &Entry::standing);
+  run->most.widen(entries.insert(place, {standing, state, Room(states_->amounts(state))})->room);
+  if (entries.size() < kLongestRun) return 0;
 
-  Run later{{run->entries.begin() + kLongestRun / 2, run->entries.end()}};
-  run->entries.resize(kLongestRun / 2);
-  run->measure();
-  later.measure();
+  Run later{{entries.begin() + kLongestRun / 2, entries.end()}, run->last, run->most};
+  entries.resize(kLongestRun / 2);
+  run->last = entries.back().standing;
   runs_.insert(run + 1, std::move(later));
+  // Carves move slots along the list, and leave whole runs behind.
+  const std::size_t dropped = std::erase_if(
+      runs_, [&](const Run& each) { return std::ranges::all_of(each.entries, stale); });
+  return dropped > 0 ? 0 : kLongestRun * sizeof(Entry);
 }
 
 }  // namespace parley::negotiator

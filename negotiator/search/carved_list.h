@@ -1,53 +1,73 @@
 #pragma once
 
+#include <array>
 #include <vector>
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "negotiator/match/ranking.h"
 
 namespace parley::negotiator {
 
 // The partitionable slots that this cycle has changed, in rank order. A carve moves a slot, so they
-// cannot stay in a Lineup. Short runs, each with its largest amounts, let a search step over the
-// many that are nearly full.
+// cannot stay in a Lineup. Short runs, each with a bound on its slots' room, let a search step over
+// the many that are nearly full.
 class CarvedList {
  public:
-  struct Entry {
-    Standing standing;
-    StateId state = kNone;
-    Amounts room;
-  };
+  explicit CarvedList(const SlotStates& states) : states_(&states) {}
 
-  StateId state_of(SlotId slot) const;
-  // Replaces the slot's earlier entry.
-  void put(Entry entry);
+  // The slot's earlier entry is dropped when it is next in the way. Returns the memory added.
+  std::size_t add(const Standing& standing, StateId state);
 
-  // Visits the slots with room for the piece, best first, until `visit` returns false.
+  // Visits the slots that may have room for the piece, best first, until `visit` returns false.
   template <typename Visit>
-  void for_each_with_room(const Amounts& piece, Visit visit) const {
-    for (const Run& run : runs_) {
-      if (!covers(run.largest, piece)) continue;
+  void for_each_with_room(const Amounts& piece, Visit visit) {
+    const Room wanted(piece);
+    for (Run& run : runs_) {
+      if (!run.most.covers(wanted)) continue;
+      Room most;
       for (const Entry& entry : run.entries) {
-        if (covers(entry.room, piece) && !visit(entry.state)) return;
+        if (is_stale(entry)) continue;
+        if (entry.room.covers(wanted) && !visit(entry.state)) return;
+        most.widen(entry.room);
       }
+      run.most = most;
     }
   }
 
  private:
+  // The first few resources, which are enough to rule most slots out.
+  class Room {
+   public:
+    Room() = default;
+    explicit Room(const Amounts& all) {
+      std::copy_n(all.begin(), std::min(all.size(), amounts_.size()), amounts_.begin());
+    }
+    bool covers(const Room& other) const {
+      return std::ranges::equal(amounts_, other.amounts_, std::greater_equal());
+    }
+    void widen(const Room& other) {
+      std::ranges::transform(amounts_, other.amounts_, amounts_.begin(), std::ranges::max);
+    }
+
+   private:
+    std::array<double, 4> amounts_{};
+  };
+  struct Entry {
+    Standing standing;
+    StateId state = kNone;
+    Room room;
+  };
   struct Run {
     std::vector<Entry> entries;
-    Amounts largest;
-
-    void measure();
-    std::vector<Entry>::iterator place_of(const Standing& standing);
+    Standing last;  // no entry is worse, but in the last run
+    Room most;      // may count stale entries, until a search next reads the whole run
   };
 
-  std::vector<Run>::iterator run_for(const Standing& standing);
-  void erase(const Standing& standing);
+  bool is_stale(const Entry& entry) const {
+    return states_->current(entry.standing.slot) != entry.state;
+  }
 
-  std::vector<Run> runs_;  // none is empty
-  boost::unordered_flat_map<SlotId, std::pair<Standing, StateId>> present_;
+  const SlotStates* states_;
+  std::vector<Run> runs_;
 };
 
 }  // namespace parley::negotiator

@@ -35,9 +35,11 @@ class ClaimedRoom::Search {
     memory.hopeless = !room_.orders_.is_sorted_for(bid_.shape, true) && !is_worth_sorting(rule);
     if (memory.hopeless) return;
     RankOrder& order = room_.orders_.for_shape(bid_.shape, true);
-    Position& resume = memory.bookmark.in(order);
-    scan_order(order, resume, rule);
-    memory.hopeless = resume == order.lineup.size();
+    if (std::exchange(memory.order, order.serial) != order.serial) {
+      memory.starts.assign(room_.bands_.size(), 0);
+    }
+    scan_order(order, memory.starts, rule);
+    memory.hopeless = std::ranges::min(memory.starts) == order.lineup.size();
     if (!memory.hopeless) outcome_.retry_after(Wait::for_match);
   }
 
@@ -51,26 +53,54 @@ class ClaimedRoom::Search {
     return false;
   }
 
-  void scan_order(RankOrder& order, Position& resume, EvictionRule rule) {
+  Word bands_that_could_lose(EvictionRule rule) {
     ++room_.scans_;
-    Scan scan(matching_, order.lineup, bid_.shape, resume, &rules_.gate(rule));
-    scan.pass_over_holders(room_.bands_, [this, rule](std::size_t band) {
-      return std::ranges::any_of(room_.bands_.members(band),
-                                 [&](SubmitterId holder) { return could_lose(holder, rule); });
-    });
-    while (const std::optional<StateId> slot = scan.next()) {
-      if (!could_go(*slot, rule)) continue;
-      if (is_beaten(*slot, order.taste)) return;
-      if (!scan.admits()) continue;
-      if (is_out_of_reach(*slot)) {
-        scan.reject();
-        continue;
-      }
-      collect_offers(*slot);
-      if (outcome_.offer && outcome_.offer->standing.slot == *slot && order.taste.settles_order()) {
-        return;
-      }
+    Word bands = 0;
+    for (std::size_t band = 0; band < room_.bands_.size(); ++band) {
+      const auto could = [&](SubmitterId holder) { return could_lose(holder, rule); };
+      const std::span<const SubmitterId> members = room_.bands_.members(band);
+      const bool one_will_do =
+          room_.bands_.is_uniform(band) && !is_in_takers_group(members.front());
+      if (std::ranges::any_of(one_will_do ? members.first(1) : members, could))
+        bands |= bit_of(band);
     }
+    return bands;
+  }
+
+  void scan_order(RankOrder& order, std::vector<Position>& starts, EvictionRule rule) {
+    const Word bands = bands_that_could_lose(rule);
+    Position start = order.lineup.size();
+    for_each_bit(bands, [&](std::size_t band) { start = std::min(start, starts[band]); });
+    Scan scan(matching_, order.lineup, bid_.shape, start, &rules_.gate(rule));
+    scan.keep_to(bands, order.lineup.band_positions(room_.bands_), starts);
+
+    // A band's start follows the scan until it meets a claim that may yet serve.
+    Word following = bands;
+    const auto leave_here = [&](std::size_t band) {
+      starts[band] = std::max(starts[band], scan.position());
+      following &= ~bit_of(band);
+    };
+    for (bool done = false; !done;) {
+      const std::optional<StateId> slot = scan.next();
+      if (!slot) break;
+      done = visit(scan, *slot, order.taste, rule);
+      const std::size_t band = room_.bands_.band_of(matching_.pool.slots[*slot].holder);
+      if (!scan.rejected() && (following & bit_of(band)) != 0) leave_here(band);
+    }
+    for_each_bit(following, leave_here);
+  }
+
+  // Returns whether no later slot can give a better offer.
+  bool visit(Scan& scan, SlotId slot, const Taste& taste, EvictionRule rule) {
+    if (!could_go(slot, rule)) return false;
+    if (is_beaten(slot, taste)) return true;
+    if (!scan.admits()) return false;
+    if (is_out_of_reach(slot)) {
+      scan.reject();
+      return false;
+    }
+    collect_offers(slot);
+    return outcome_.offer && outcome_.offer->standing.slot == slot && taste.settles_order();
   }
 
   bool is_out_of_reach(SlotId slot) {
@@ -106,12 +136,16 @@ class ClaimedRoom::Search {
     }
     // In another group, all who have no floor stand or fall together.
     const Account& account = matching_.shares.account(holder);
-    if (account.floor > 0 || account.branch == matching_.shares.account(taker_).branch) {
+    if (account.floor > 0 || is_in_takers_group(holder)) {
       return could_go(holder, rule, bounds);
     }
     Answer& answer = room_.answers_[group_of(account.branch)];
     if (answer.scan != room_.scans_) answer = {room_.scans_, could_go(holder, rule, bounds)};
     return answer.could_go;
+  }
+
+  bool is_in_takers_group(SubmitterId holder) const {
+    return matching_.shares.account(holder).branch == matching_.shares.account(taker_).branch;
   }
 
   bool could_go(SubmitterId holder, EvictionRule rule, const Bounds& bounds) {
@@ -164,7 +198,7 @@ ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders)
       answers_(matching.policy.groups.size()) {}
 
 void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome) {
-  if (bands_.empty() || (pass == Pass::preemption && outcome.offer)) return;
+  if (bands_.size() == 0 || (pass == Pass::preemption && outcome.offer)) return;
   if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
 
   Bid bid{shape, pass};

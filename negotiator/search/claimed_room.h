@@ -22,7 +22,8 @@ class ClaimedRoom {
   struct Memory {
     std::uint32_t growths = 0;
     bool hopeless = false;
-    Bookmark bookmark;
+    std::uint32_t order = 0;       // the serial of the one that `starts` are in
+    std::vector<Position> starts;  // for each band, where its first claim that might serve lies
   };
   // Whether a group's claims could go, as one scan found.
   struct Answer {

@@ -68,7 +68,7 @@ std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, V
   StateId state = states.current(host);
   if (matching_.pool.slots[host].carvable) {
     Amounts room = states.amounts(state);
-    for (const Victim& victim : victims) add_to(room, matching_.pool.slots[victim.slot].amounts);
+    for (const Victim& victim : victims) add_to(room, matching_.pool.amounts[victim.slot]);
     if (!covers(room, matching_.pricing.need(bid.shape).piece)) return std::nullopt;
     if (!victims.empty()) state = states.with(host, room);
   }
@@ -88,7 +88,7 @@ bool EvictionRules::is_out_of_reach(ShapeId shape, SlotId parent) {
   SlotStates& states = matching_.states;
   Amounts most = states.amounts(states.current(parent));
   for (const SlotId child : matching_.pool.family_of(parent).children) {
-    if (is_evictable(child)) add_to(most, matching_.pool.slots[child].amounts);
+    if (is_evictable(child)) add_to(most, matching_.pool.amounts[child]);
   }
   if (!covers(most, matching_.pricing.need(shape).piece)) return true;
   const auto denial = matching_.clauses.first_denial(shape, states.with(parent, most));

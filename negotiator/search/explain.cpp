@@ -22,7 +22,8 @@ std::vector<StateId> emptied_slots(Matching& matching) {
   for (SlotId id = 0; id < matching.pool.slots.size(); ++id) {
     const Slot& slot = matching.pool.slots[id];
     if (slot.returns_to_parent()) continue;
-    const bool in_use = slot.carvable && matching.pool.family_of(id).whole != slot.amounts;
+    const bool in_use =
+        slot.carvable && matching.pool.family_of(id).whole != matching.pool.amounts[id];
     states.push_back(in_use ? matching.states.with(id, matching.pool.family_of(id).whole) : id);
   }
   return states;

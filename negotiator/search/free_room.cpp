@@ -16,7 +16,9 @@ class FreeRoom::Search {
 
   Outcome run() && {
     // Later passes look for a slot even so, to tell a full quota from a full pool.
-    if (pass_ == Pass::promises && is_blocked_everywhere()) return {.wait = Wait::for_eviction};
+    // A submitter with quota left for one more core is seldom blocked, and that is quick to see.
+    if (pass_ == Pass::promises && is_blocked_at(1) && is_blocked_everywhere())
+      return {.wait = Wait::for_eviction};
 
     RankOrder& order = room_.orders_.for_shape(shape_, false);
     search_carved(order);
@@ -28,7 +30,7 @@ class FreeRoom::Search {
  private:
   enum class Step { go_on, never_fits, stop };
 
-  void search_carved(const RankOrder& order) {
+  void search_carved(RankOrder& order) {
     order.carved.for_each_with_room(need_.piece, [&](StateId state) {
       if (is_sure_to_be_blocked(state)) return true;
       const std::optional<Denial> denial = matching_.clauses.first_denial(shape_, state);

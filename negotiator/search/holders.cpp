@@ -29,15 +29,45 @@ HolderBands::HolderBands(const Pool& pool, const Shares& shares) : bands_(pool.s
   const bool by_group = groups.size() < kWordBits;
   const std::size_t spare = by_group ? kWordBits - groups.size() + 1 : kWordBits;
   const std::size_t band_size = (holders.size() + spare - 1) / spare;
-  std::size_t band = 0;
   for (const SubmitterId id : holders) {
-    const std::vector<SubmitterId>& members = members_[band];
-    const bool new_group =
-        !members.empty() && shares.account(members.back()).branch != shares.account(id).branch;
-    if (members.size() == band_size || (by_group && new_group)) ++band;
-    members_[band].push_back(id);
-    bands_[id] = static_cast<std::uint8_t>(band);
+    if (members_.empty() || members_.back().size() == band_size ||
+        (by_group && shares.account(members_.back().back()).branch != shares.account(id).branch)) {
+      members_.emplace_back();
+    }
+    members_.back().push_back(id);
+    const Account& account = shares.account(id);
+    if (account.floor > 0 || account.branch != shares.account(members_.back().front()).branch) {
+      mixed_ |= bit_of(members_.size() - 1);
+    }
+    bands_[id] = static_cast<std::uint8_t>(members_.size() - 1);
   }
+}
+
+BandPositions::BandPositions(const Pool& pool, const HolderBands& bands,
+                             std::span<const StateId> slots)
+    : bands_in_word_(words_for(slots.size())),
+      words_(bands_in_word_.size()),
+      pages_(words_for(words_.size())) {
+  for (std::size_t position = 0; position < slots.size(); ++position) {
+    const std::size_t band = bands.band_of(pool.slots[slots[position]].holder);
+    const std::size_t word = position / kWordBits;
+    bands_in_word_[word] |= bit_of(band);
+    words_[word][band] |= bit_of(position);
+    pages_[word / kWordBits][band] |= bit_of(word);
+  }
+}
+
+Word BandPositions::held_by(Word bands, std::size_t word, Word open) {
+  if ((bands_in_word_[word] & ~bands) == 0) return open;
+  Word held = 0;
+  for_each_bit(bands & bands_in_word_[word], [&](std::size_t band) {
+    const Word positions = words_[word][band] & open;
+    held |= positions;
+    if (positions != 0) return;
+    bands_in_word_[word] &= ~bit_of(band);
+    pages_[word / kWordBits][band] &= ~bit_of(word);
+  });
+  return held;
 }
 
 }  // namespace parley::negotiator

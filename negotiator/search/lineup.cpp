@@ -1,15 +1,11 @@
 #include "negotiator/search/lineup.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace parley::negotiator {
 namespace {
 
 constexpr std::size_t kMostVerdicts = 400'000;
-
-std::size_t words_for(std::size_t bits) { return (bits + kWordBits - 1) / kWordBits; }
-Word bit_of(std::size_t index) { return Word{1} << index % kWordBits; }
 
 }  // namespace
 
@@ -81,8 +77,8 @@ double Lineup::room_at(Position position, std::size_t resource) const {
   if (policy.allow_pslot_preemption.value || policy.group_reclaim.value) {
     return family.whole[resource] + kTolerance;
   }
-  return states.amounts(states.current(family.parent))[resource] + slot.amounts[resource] +
-         kTolerance;
+  return states.amounts(states.current(family.parent))[resource] +
+         matching_.pool.amounts[id][resource] + kTolerance;
 }
 
 const Block& Lineup::room_block(std::size_t resource, std::size_t word) {
@@ -99,13 +95,10 @@ const Block& Lineup::room_block(std::size_t resource, std::size_t word) {
 }
 
 Column& Lineup::measures(const Clause& clause, const Comparison& comparison) {
-  // A slot's clause says nothing of the slots that lack it, so its column is its own.
-  const std::uint32_t owner =
-      clause.source == Source::machine
-          ? 2 * clause.id + static_cast<std::uint32_t>(&comparison - clause.comparisons.data())
-          : comparison.measure->id;
-  const auto [column, added] =
-      measures_.try_emplace({owner, clause.source, comparison.sign > 0}, open_.size());
+  const bool by_bound = clause.source == Source::machine;
+  const std::uint32_t formula = (by_bound ? comparison.bound : comparison.measure)->id;
+  const auto [column, added] = measures_.try_emplace(
+      {formula, clause.source, comparison.sign > 0, !by_bound && comparison.strict}, open_.size());
   if (added) footprint_ += sizeof(Block) * (1 + open_.size() / (kWordBits / 2));
   return column->second;
 }
@@ -115,29 +108,10 @@ void Lineup::fill(Column& column, std::size_t word, const Block& values) {
   footprint_ += sizeof(Block);
 }
 
-Word Lineup::sort_into_bands(std::size_t word, const HolderBands& bands) {
-  bands_present_.resize(open_.size());
-  band_positions_.resize(open_.size());
-  auto& positions = *(band_positions_[word] = std::make_unique<std::array<Word, kWordBits>>());
-  footprint_ += sizeof(positions);
-  for (Word rest = open_[word]; rest != 0; rest &= rest - 1) {
-    const std::size_t position = word * kWordBits + std::countr_zero(rest);
-    const std::size_t band = bands.band_of(matching_.pool.slots[states_[position]].holder);
-    positions[band] |= bit_of(position);
-    bands_present_[word] |= bit_of(band);
-  }
-  return bands_present_[word];
-}
-
-Word Lineup::held_by(std::size_t word, Word bands) {
-  Word held = 0;
-  for (; bands != 0; bands &= bands - 1) {
-    const int band = std::countr_zero(bands);
-    const Word positions = (*band_positions_[word])[band] & open_[word];
-    if (positions == 0) bands_present_[word] &= ~bit_of(band);
-    held |= positions;
-  }
-  return held;
+BandPositions& Lineup::band_positions(const HolderBands& bands) {
+  if (!band_positions_)
+    footprint_ += band_positions_.emplace(matching_.pool, bands, states_).bytes();
+  return *band_positions_;
 }
 
 Lineup::Verdicts Lineup::verdicts(const VerdictKey& word) const {

@@ -30,6 +30,9 @@ class Column {
   void fill(std::size_t word, const Block& values);
   void forget(std::size_t word);
 
+  // Whether a carve might lift a denial by one of the figures filled in so far.
+  bool yields_to_carving = false;
+
  private:
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Block> largest_;
@@ -63,17 +66,13 @@ class Lineup {
   const Column& room(std::size_t resource) const { return room_[resource]; }
   const Block& room_block(std::size_t resource, std::size_t word);
 
-  // The column of a comparison's measure, which jobs' clauses share whatever their bounds.
+  // The column of a comparison's figures. Jobs' clauses with one measure share a column whatever
+  // their bounds, and slots' clauses with one bound share a column whatever their measures.
   Column& measures(const Clause& clause, const Comparison& comparison);
   void fill(Column& column, std::size_t word, const Block& values);
 
-  // The bands that may still hold an open position of the word, and the positions held by some
-  // bands.
-  Word bands_in(std::size_t word, const HolderBands& bands) {
-    return word < bands_present_.size() && band_positions_[word] ? bands_present_[word]
-                                                                 : sort_into_bands(word, bands);
-  }
-  Word held_by(std::size_t word, Word bands);
+  // For a lineup of claimed slots.
+  BandPositions& band_positions(const HolderBands& bands);
 
   Verdicts verdicts(const VerdictKey& word) const;
   void remember(const VerdictKey& word, Verdicts verdicts);
@@ -82,7 +81,7 @@ class Lineup {
 
  private:
   void close(SlotId slot);
-  Word sort_into_bands(std::size_t word, const HolderBands& bands);
+
   double room_at(Position position, std::size_t resource) const;
 
   const Matching& matching_;
@@ -95,10 +94,9 @@ class Lineup {
   bool has_carvable_ = false;
   bool has_dynamic_ = false;
 
-  std::vector<Word> bands_present_;
-  std::vector<std::unique_ptr<std::array<Word, kWordBits>>> band_positions_;
+  std::optional<BandPositions> band_positions_;
   std::vector<Column> room_;
-  std::map<std::tuple<std::uint32_t, Source, bool>, Column> measures_;
+  std::map<std::tuple<std::uint32_t, Source, bool, bool>, Column> measures_;
   boost::unordered_flat_map<VerdictKey, Verdicts> verdicts_;
   boost::unordered_flat_map<VerdictKey, Word> denied_words_;
 };

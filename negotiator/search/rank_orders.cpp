@@ -56,24 +56,22 @@ std::vector<StateId> RankOrders::untouched_slots(Availability availability) cons
 std::unique_ptr<RankOrder> RankOrders::sort_slots(ShapeId shape, const Taste& taste) {
   auto slots = untouched_slots(taste.claimed ? Availability::evictable : Availability::free);
   matching_.ranking.sort(slots, shape, taste);
-  return std::make_unique<RankOrder>(
-      RankOrder{++serial_, taste, Lineup(matching_, std::move(slots), footprint_)});
+  return std::make_unique<RankOrder>(RankOrder{++serial_, taste,
+                                               Lineup(matching_, std::move(slots), footprint_),
+                                               CarvedList(matching_.states)});
 }
 
 void RankOrders::catch_up(RankOrder& order, ShapeId shape) {
   order.lineup.catch_up();
   if (order.taste.claimed) return;
   const SlotStates& states = matching_.states;
-  for (const SlotId slot : states.changes().subspan(order.changes_seen)) {
-    const StateId state = states.current(slot);
-    if (state == kNone) continue;
-    const StateId listed = order.carved.state_of(slot);
-    if (listed == state) continue;
-    if (listed == kNone) footprint_ += 2 * sizeof(CarvedList::Entry);
-    order.carved.put(
-        {matching_.ranking.standing(shape, state, order.taste), state, states.amounts(state)});
+  const std::span<const SlotId> changes = states.changes();
+  for (std::size_t i = std::exchange(order.changes_seen, changes.size()); i < changes.size(); ++i) {
+    const StateId state = states.current(changes[i]);
+    if (state == kNone || !states.is_latest(i)) continue;
+    const Standing standing = matching_.ranking.standing(shape, state, order.taste);
+    footprint_ += order.carved.add(standing, state);
   }
-  order.changes_seen = states.changes().size();
 }
 
 }  // namespace parley::negotiator

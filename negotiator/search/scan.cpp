@@ -10,8 +10,6 @@ namespace {
 // A slot's clause is worth applying in bulk only once this many slots are known to have it.
 constexpr std::size_t kSlotsForBulk = 8;
 
-Word bits_from(std::size_t index) { return ~Word{0} << index % kWordBits; }
-
 }  // namespace
 
 Scan::Scan(Matching& matching, Lineup& lineup, ShapeId shape, Position& resume,
@@ -36,10 +34,10 @@ std::optional<StateId> Scan::next() {
   return lineup_.state(position_);
 }
 
-void Scan::pass_over_holders(const HolderBands& bands,
-                             std::function<bool(std::size_t)> is_fair_game) {
-  bands_ = &bands;
-  is_fair_game_ = std::move(is_fair_game);
+void Scan::keep_to(Word bands, BandPositions& positions, std::span<const Position> starts) {
+  bands_ = bands;
+  band_positions_ = &positions;
+  band_starts_ = starts;
 }
 
 void Scan::skip_to(Position position) {
@@ -64,11 +62,10 @@ bool Scan::advance_word() {
     }
     word_ = page_ * kWordBits + std::countr_zero(words);
     alive_ = lineup_.open(word_);
+    if (band_positions_ != nullptr) alive_ = band_positions_->held_by(bands_, word_, alive_);
     if (word_ == unvisited_ / kWordBits) alive_ &= bits_from(unvisited_);
     unvisited_ = static_cast<Position>((word_ + 1) * kWordBits);
 
-    if (bands_ != nullptr) alive_ = of_fair_game(word_, alive_);
-    if (alive_ == 0) continue;
     alive_ = with_room(word_, alive_);
     for (auto filter = filters_.rbegin(); alive_ != 0 && filter != filters_.rend(); ++filter) {
       alive_ = passing(*filter, word_, alive_);
@@ -80,6 +77,7 @@ bool Scan::advance_word() {
 
 Word Scan::words_worth_visiting(std::size_t page) {
   Word words = lineup_.open_words(page);
+  if (band_positions_ != nullptr) words &= words_of_bands(page);
   for (std::size_t i = 0; lineup_.has_room_limits() && words != 0 && i < least_piece_.size(); ++i) {
     if (least_piece_[i] == 0) continue;
     words &= matching_.at_least(lineup_.room(i).largest_in_page(page), least_piece_[i]);
@@ -98,18 +96,15 @@ Word Scan::words_passing(const Filter& filter, std::size_t page) {
   return ~lineup_.denied_words({clause.id, clause.truth->jobs->class_of(shape_), page});
 }
 
-Word Scan::of_fair_game(std::size_t word, Word alive) {
-  const Word present = lineup_.bands_in(word, *bands_);
-  for (Word unasked = present & ~bands_asked_; unasked != 0; unasked &= unasked - 1) {
-    const int band = std::countr_zero(unasked);
-    if (is_fair_game_(band)) fair_game_ |= Word{1} << band;
-  }
-  bands_asked_ |= present;
-  if ((present & ~fair_game_) == 0) return alive;
-
-  if (!std::exchange(pinned_, true))
-    resume_ = std::max(resume_, static_cast<Position>(word * kWordBits));
-  return (present & fair_game_) == 0 ? 0 : alive & lineup_.held_by(word, present & fair_game_);
+Word Scan::words_of_bands(std::size_t page) const {
+  Word words = 0;
+  for_each_bit(bands_, [&](std::size_t band) {
+    const Position start = band_starts_[band];
+    if (start / kPagePositions > page) return;
+    const Word ahead = start / kPagePositions < page ? ~Word{0} : bits_from(start / kWordBits);
+    words |= band_positions_->words_of(band, page) & ahead;
+  });
+  return words;
 }
 
 Word Scan::with_room(std::size_t word, Word alive) {
@@ -123,29 +118,47 @@ Word Scan::with_room(std::size_t word, Word alive) {
 Word Scan::passing(const Filter& filter, std::size_t word, Word alive) {
   alive &= filter.column != nullptr ? passing_comparison(filter, word)
                                     : passing_verdicts(*filter.denial.clause, word, alive);
-  if (lineup_.has_carvable() && filter.denial.yields_to_carving()) hopes_for_carve_ = true;
+  const bool yields =
+      filter.column ? filter.column->yields_to_carving : filter.denial.yields_to_carving();
+  if (lineup_.has_carvable() && yields) hopes_for_carve_ = true;
   return alive;
 }
 
 Word Scan::passing_comparison(const Filter& filter, std::size_t word) {
   if (filter.column->block(word) == nullptr) {
-    const Comparison& comparison = *filter.denial.comparison;
-    Block values;
-    values.fill(-kInfinity);
-    for (Word open = lineup_.open(word); open != 0; open &= open - 1) {
-      const int bit = std::countr_zero(open);
-      const auto position = static_cast<Position>(word * kWordBits + bit);
-      values[bit] = kInfinity;  // passes, where the column cannot tell
-      if (const auto subject = subject_of(*filter.denial.clause, position)) {
-        const double measure = matching_.memo.get(*comparison.measure, shape_, *subject);
-        if (!std::isnan(measure) && counts(filter.denial, position)) {
-          values[bit] = comparison.sign * measure;
-        }
-      }
-    }
-    lineup_.fill(*filter.column, word, values);
+    Block figures;
+    figures.fill(-kInfinity);
+    for_each_bit(lineup_.open(word), [&](std::size_t bit) {
+      figures[bit] = figure_at(filter, static_cast<Position>(word * kWordBits + bit));
+    });
+    lineup_.fill(*filter.column, word, figures);
   }
   return matching_.at_least(*filter.column->block(word), filter.denial.threshold);
+}
+
+// Infinite, and so passing, where the column cannot tell.
+double Scan::figure_at(const Filter& filter, Position position) {
+  const Clause& learnt = *filter.denial.clause;
+  const StateId subject =
+      learnt.source == Source::gate ? lineup_.state(position) : host_at(position);
+  double least = kInfinity;
+  const auto include = [&](const Denial& denial) {
+    const double measured = matching_.memo.get(*denial.comparison->measure, shape_, subject);
+    if (std::isnan(measured) || !counts(denial, position)) return;
+    least = std::min(least, denial.comparison->figure(measured));
+    filter.column->yields_to_carving |= denial.yields_to_carving();
+  };
+  if (learnt.source != Source::machine) {
+    include(filter.denial);
+    return least;
+  }
+  const Comparison& model = *filter.denial.comparison;
+  for (const Clause* clause : matching_.clauses.of_slot(matching_.states.slot_of(subject))) {
+    for (const Comparison& own : clause->comparisons) {
+      if (own.bound == model.bound && own.sign == model.sign) include({clause, &own});
+    }
+  }
+  return least;
 }
 
 Word Scan::passing_verdicts(const Clause& clause, std::size_t word, Word alive) {
@@ -157,31 +170,33 @@ Word Scan::passing_verdicts(const Clause& clause, std::size_t word, Word alive) 
       (clause.source == Source::gate ? lineup_.open(word) : alive) & ~verdicts.known;
   if (unknown == 0) return ~verdicts.denied;
 
-  for (Word rest = unknown; rest != 0; rest &= rest - 1) {
-    const int bit = std::countr_zero(rest);
+  for_each_bit(unknown, [&](std::size_t bit) {
     const auto position = static_cast<Position>(word * kWordBits + bit);
     const auto subject = subject_of(clause, position);
     if (subject && matching_.memo.get(truth, shape_, *subject) == 0 &&
         counts({&clause}, position)) {
-      verdicts.denied |= Word{1} << bit;
+      verdicts.denied |= bit_of(bit);
     }
-  }
+  });
   if (truth.is_changing()) return alive;
   verdicts.known |= unknown;
   lineup_.remember({clause.id, truth.jobs->class_of(shape_), word}, verdicts);
   return ~verdicts.denied;
 }
 
+// The ad that Requirements read at this position.
+StateId Scan::host_at(Position position) const {
+  const StateId state = lineup_.state(position);
+  const bool dynamic = gate_ != nullptr && matching_.pool.slots[state].returns_to_parent();
+  return dynamic ? matching_.pool.family_of(state).parent : state;
+}
+
 // The ad that the clause reads at this position, if it applies there.
 std::optional<StateId> Scan::subject_of(const Clause& clause, Position position) {
-  StateId state = lineup_.state(position);
-  if (clause.source == Source::gate) return state;
-  SlotId slot = matching_.states.slot_of(state);
-  if (gate_ != nullptr && matching_.pool.slots[slot].returns_to_parent()) {
-    state = slot = matching_.pool.family_of(slot).parent;
-  }
+  if (clause.source == Source::gate) return lineup_.state(position);
+  const StateId state = host_at(position);
   if (clause.source == Source::job) return state;
-  const Conjunction& own = matching_.clauses.of_slot(slot);
+  const Conjunction& own = matching_.clauses.of_slot(matching_.states.slot_of(state));
   return std::ranges::find(own, &clause) != own.end() ? std::optional(state) : std::nullopt;
 }
 
@@ -193,15 +208,18 @@ bool Scan::counts(const Denial& denial, Position position) const {
 std::optional<Denial> Scan::first_denial() {
   Clauses& clauses = matching_.clauses;
   const StateId state = lineup_.state(position_);
-  if (gate_ == nullptr) return clauses.first_denial(shape_, state);
-  if (auto denial = clauses.first_denial(*gate_, shape_, state)) return denial;
-  if (!matching_.pool.slots[state].returns_to_parent()) return clauses.first_denial(shape_, state);
-
-  const SlotId parent = matching_.pool.family_of(state).parent;
-  for (const Conjunction* side : {&clauses.of_job(shape_), &clauses.of_slot(parent)}) {
+  if (gate_ != nullptr) {
+    if (auto denial = clauses.first_denial(*gate_, shape_, state)) return denial;
+  }
+  const StateId host = host_at(position_);
+  std::array sides = {&clauses.of_job(shape_), &clauses.of_slot(matching_.states.slot_of(host))};
+  if (slot_denied_last_) std::swap(sides[0], sides[1]);
+  for (const Conjunction* side : sides) {
     for (const Clause* clause : *side) {
-      const auto denial = clauses.test(*clause, shape_, parent);
-      if (denial && counts(*denial, position_)) return denial;
+      const auto denial = clauses.test(*clause, shape_, host);
+      if (!denial || !counts(*denial, position_)) continue;
+      slot_denied_last_ = clause->source == Source::machine;
+      return denial;
     }
   }
   return std::nullopt;
@@ -222,13 +240,16 @@ bool Scan::admits() {
 void Scan::learn(const Denial& denial) {
   const Clause& clause = *denial.clause;
   if (lineup_.has_carvable() && denial.yields_to_carving()) hopes_for_carve_ = true;
-  if (clause.source == Source::machine && clause.slots < kSlotsForBulk) return;
+  if (clause.source == Source::machine &&
+      matching_.clauses.slots_denying_alike(denial) < kSlotsForBulk) {
+    return;
+  }
 
   if (filters_.size() == kMostFilters) filters_.erase(filters_.begin());
   filters_.push_back(
       {denial, denial.comparison ? &lineup_.measures(clause, *denial.comparison) : nullptr});
   // The denied slot is included, so that a word denied in full is remembered as such.
-  alive_ = passing(filters_.back(), word_, alive_ | Word{1} << position_ % kWordBits) & alive_;
+  alive_ = passing(filters_.back(), word_, alive_ | bit_of(position_)) & alive_;
   page_words_ &= words_passing(filters_.back(), page_);
 }
 

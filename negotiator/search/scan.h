@@ -19,9 +19,8 @@ class Scan {
   Scan(Matching& matching, Lineup& lineup, ShapeId shape, Position& resume,
        const Conjunction* gate = nullptr);
 
-  // Passes over, for now, the claims of the bands that `is_fair_game` refuses. It is asked once a
-  // band.
-  void pass_over_holders(const HolderBands& bands, std::function<bool(std::size_t)> is_fair_game);
+  // Visits only the claims of these bands, and skips most that lie before the band's own start.
+  void keep_to(Word bands, BandPositions& positions, std::span<const Position> starts);
 
   // The next slot that no bulk test rules out.
   std::optional<StateId> next();
@@ -29,6 +28,8 @@ class Scan {
   bool admits();
   // That slot can never serve the shape, for a reason of the caller's.
   void reject() { rejected_ = true; }
+
+  bool rejected() const { return rejected_; }
 
   Position position() const { return position_; }
   void skip_to(Position position);
@@ -48,14 +49,16 @@ class Scan {
   bool advance_word();
   Word words_worth_visiting(std::size_t page);
   Word words_passing(const Filter& filter, std::size_t page);
-  Word of_fair_game(std::size_t word, Word alive);
+  Word words_of_bands(std::size_t page) const;
   Word with_room(std::size_t word, Word alive);
   Word passing(const Filter& filter, std::size_t word, Word alive);
   Word passing_comparison(const Filter& filter, std::size_t word);
+  double figure_at(const Filter& filter, Position position);
   Word passing_verdicts(const Clause& clause, std::size_t word, Word alive);
 
   std::optional<Denial> first_denial();
   void learn(const Denial& denial);
+  StateId host_at(Position position) const;
   std::optional<StateId> subject_of(const Clause& clause, Position position);
   bool counts(const Denial& denial, Position position) const;
 
@@ -66,10 +69,10 @@ class Scan {
   const Amounts& least_piece_;
   boost::container::static_vector<Filter, kMostFilters> filters_;
 
-  const HolderBands* bands_ = nullptr;
-  std::function<bool(std::size_t)> is_fair_game_;
-  Word bands_asked_ = 0;
-  Word fair_game_ = 0;
+  Word bands_ = 0;
+  BandPositions* band_positions_ = nullptr;
+  std::span<const Position> band_starts_;
+  bool slot_denied_last_ = false;
 
   Position& resume_;
   bool pinned_ = false;   // a slot behind us may yet serve

@@ -36,7 +36,7 @@ Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const 
   const Account& winner = shares.account(taker);
   const Account& loser = shares.account(victim.holder);
   const double loser_after = shares.account_usage(victim.holder, earlier) - victim.weight;
-  if (loser_after < loser.floor - kTolerance) return {};
+  if (loser.floor > 0 && loser_after < loser.floor - kTolerance) return {};
 
   if (winner.branch == loser.branch) {
     const double winner_after = shares.account_usage(taker, earlier) + cost;

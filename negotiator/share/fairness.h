@@ -11,7 +11,8 @@ struct Fairness {
 };
 
 // Judges handing the victim's claim to the taker, once the `earlier` victims of the same match are
-// gone. A higher cost is never fairer.
+// gone. A higher cost or a heavier claim is never fairer, and across groups all holders with no
+// floor get the same answer.
 Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const Victim& victim,
                     Victims earlier);
 

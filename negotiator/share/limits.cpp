@@ -34,8 +34,8 @@ std::string without_spaces_at_colons(std::string_view text) {
 Limits::Limits(const Pool& pool, const config::Policy& policy, Warnings& warnings)
     : policy_(policy), warnings_(warnings) {
   held_.reserve(pool.slots.size());
-  for (const Slot& slot : pool.slots) {
-    held_.push_back(list_for(slot.concurrency_limits));
+  for (const classad::Value& list : pool.concurrency_limits) {
+    held_.push_back(list_for(list));
     add(held_.back(), 1);
   }
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "classad/support/text.h"
+#include "negotiator/index.h"
 #include "tests/negotiator/oracle/random_pool.h"
 #include "tests/negotiator/oracle/simulation.h"
 #include "tests/negotiator/outcome.h"
@@ -98,6 +99,50 @@ TEST_CASE("the order of the ads changes nothing") {
     for (const Pool& pool : {plain, with_random(plain)}) {
       const Pool other = shuffled(pool, pool.jobs.size());
       CHECK(difference(pool, pool.negotiate(), other, other.negotiate()) == "");
+    }
+  });
+}
+
+// Moves about half of the ads to what they are in `other`, and tells the index.
+template <typename Record, typename Identity, typename Remove>
+void drift(std::vector<Record>& ads, const std::vector<Record>& other, Index& index,
+           Identity identity, Remove remove) {
+  std::size_t toss = other.size();
+  std::erase_if(ads, [&](const Record& ad) {
+    if (++toss % 3 == 0) remove(ad);
+    return toss % 3 == 0;
+  });
+  for (const Record& ad : other) {
+    if (++toss % 2 == 0) continue;
+    std::erase_if(ads, [&](const Record& old) { return old.*identity == ad.*identity; });
+    ads.push_back(ad);
+    index.put(ad);
+  }
+}
+
+TEST_CASE("an index that is kept up to date gives the plan of a snapshot") {
+  for_random_pools(60, {}, [](const Pool& first) {
+    Pool pool = first;
+    // These are read again as time passes.
+    pool.add_slots(2, "SlotWeight = 1 + time() % 3");
+    pool.add_claimed(2, "ana", "MaxJobRetirementTime = 100; JobStart = 1800000000; Rank = 1");
+    pool.add_jobs(3, "ana", "JobPrio = (CurrentTime + ProcId) % 3; RequestCpus = 1 + time() % 2");
+    Index index(pool.policy);
+    for (const Machine& machine : pool.machines) index.put(machine);
+    for (const Job& job : pool.jobs) index.put(job);
+
+    for (std::uint64_t cycle = 0; cycle < 5; ++cycle) {
+      CAPTURE(cycle);
+      CHECK(difference(index.negotiate(pool.standings, pool.now).cycle, pool.negotiate().cycle) ==
+            "");
+      const Pool other = random_pool(1000 * pool.jobs.size() + cycle);
+      pool.now += 61;
+      if (cycle == 2) index.set_policy(pool.policy = other.policy);
+      if (cycle == 0) continue;
+      drift(pool.machines, other.machines, index, &Machine::name,
+            [&](const Machine& machine) { index.remove_machine(machine.name); });
+      drift(pool.jobs, other.jobs, index, &Job::id,
+            [&](const Job& job) { index.remove_job(job.id); });
     }
   });
 }

@@ -90,11 +90,10 @@ void run_negotiate(const NegotiateOptions& options) {
   Warnings warnings;
   SnapshotFiles files = options.snapshot.read(warnings);
   const config::Policy& policy = files.policy;
-  stopwatch.lap("load");
 
   const collector::AdStore store(std::move(files.machines), std::move(files.jobs), how.threads,
                                  warnings);
-  stopwatch.lap("collect");
+  stopwatch.lap("load");
 
   // The transaction spans the decision, so that two runs cannot both build on the same past.
   std::optional<accountant::Ledger> ledger;
