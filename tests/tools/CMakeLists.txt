@@ -8,6 +8,7 @@ parley_compile_options(parley_test_processes)
 parley_test(tools "parley_cli;parley_test_processes"
   eval_test.cpp
   frame_test.cpp
+  negotiate_test.cpp
   reports_test.cpp
 )
 add_dependencies(tools_tests parley)
@@ -23,3 +24,5 @@ add_executable(live_bench EXCLUDE_FROM_ALL ../bench/live_bench.cpp)
 target_link_libraries(live_bench PRIVATE parley_test_processes)
 parley_compile_options(live_bench)
 add_dependencies(live_bench parley)
+
+add_test(NAME demo COMMAND ${PROJECT_SOURCE_DIR}/tools/example/tour $<TARGET_FILE:parley>)
