@@ -102,6 +102,7 @@ class LocalFiles {
 }  // namespace
 
 void read_local_files(Interpreter& interpreter, Expander expander, Warnings& warnings) {
+  if (interpreter.began_with_dump()) return;
   LocalFiles local(interpreter, std::move(expander), warnings);
   local.read_new_folders();
   local.read_files();

@@ -74,6 +74,10 @@ bool Interpreter::read_file(const std::string& path, const Location& asked) {
 }
 
 void Interpreter::read_text(std::string_view text, const std::string& file) {
+  if (bytes_read_ == 0) {
+    const std::string_view first_line = text.substr(0, text.find('\n'));
+    began_with_dump_ = first_line.find("# Configuration from ") != std::string_view::npos;
+  }
   if ((bytes_read_ += text.size()) > kMostInputBytes) {
     throw Error({file}, fmt::format("the files hold over {} MB; check that this is the right one",
                                     kMostInputBytes / kMegabyte));

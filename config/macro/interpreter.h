@@ -34,6 +34,9 @@ class Interpreter {
   [[nodiscard]] bool read_file(const std::string& path, const Location& asked);
   void read_text(std::string_view text, const std::string& file);
 
+  // Whether the first text was what `condor_config_val -dump` prints.
+  bool began_with_dump() const { return began_with_dump_; }
+
  private:
   void follow(const Line& line, LineReader& lines);
   bool follow_directive(const Statement& statement, const Location& where);
@@ -47,6 +50,7 @@ class Interpreter {
   std::vector<std::string> open_files_;
   std::size_t files_read_ = 0;
   std::size_t bytes_read_ = 0;
+  bool began_with_dump_ = false;
 };
 
 // "script |" asks for a command's output in place of a file.

@@ -120,6 +120,18 @@ TEST_CASE("a value remembers the line that last set it") {
   CHECK(warnings.empty());
 }
 
+TEST_CASE("a dump takes nothing from this host's local files") {
+  const testing::Scratch scratch;
+  scratch.write("config.d/10-site", "A = local\n");
+  const std::string dump =
+      scratch.write("dump",
+                    "# Configuration from machine: cm.example.org\nA = dumped\n"
+                    "LOCAL_CONFIG_DIR = $(CONFIG_ROOT)/config.d\nLOCAL_CONFIG_FILE = absent\n");
+  Warnings warnings;
+  CHECK(Configuration::from_file(dump, warnings).get({"A"})[0].value == "dumped");
+  CHECK(warnings.empty());
+}
+
 TEST_CASE("what is not a readable text file is refused by name") {
   const testing::Scratch scratch;
   const std::string wide = scratch.write("wide", std::string("\xFF\xFE"
