@@ -94,6 +94,12 @@ TEST_CASE("a table aligns by what the terminal shows") {
         "\\x1b\\xff    3\n");
 }
 
+TEST_CASE("a narrow table keeps a job's id and its user's name") {
+  Table table({{"JOB", Cells::jobs}, {"OF", Cells::submitters}});
+  table.add_row({"submit.example.org#7654321.0", "group_physics.production.ana@example.org"});
+  CHECK_THAT(table.render(22), Catch::EndsWith("7654321.0     ana\n"));
+}
+
 TEST_CASE("a table shortens text, never numbers, and only to fit a terminal") {
   Table table({{"WHO", Cells::submitters}, {"WHERE"}, {"N", Cells::numbers}});
   table.add_row({"physics.ana@example.org", "slot1@node-17.example.org", "1234567890"});

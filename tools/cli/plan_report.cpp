@@ -1,5 +1,6 @@
 #include "tools/cli/plan_report.h"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -55,13 +56,17 @@ std::span<const Row> first_few(const std::vector<Row>& rows) {
 void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapshot) {
   Table waiting({{"WAITING", Cells::submitters},
                  {"JOBS", Cells::numbers},
-                 {"FIRST", Cells::whole_text},
+                 {"FIRST", Cells::jobs},
                  {"REASON"}});
+  const bool several_schedds = std::ranges::any_of(snapshot.jobs, [&](const negotiator::Job& job) {
+    return job.id.schedd != snapshot.jobs.front().id.schedd;
+  });
   std::size_t waiting_jobs = 0;
   for (const auto& [first, jobs] : backlogs_of(plan)) {
+    const negotiator::JobId& job = snapshot.jobs[first->jobs.front()].id;
     const std::string subject = first->subject.empty() ? "" : " (" + first->subject + ")";
     waiting.add_row({first->submitter, std::to_string(jobs),
-                     snapshot.jobs[first->jobs.front()].id.text(),
+                     (several_schedds ? std::string(job.schedd) + "#" : "") + job.text(),
                      std::string(to_string(first->reason)) + subject});
     waiting_jobs += jobs;
   }

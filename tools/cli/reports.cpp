@@ -116,8 +116,10 @@ Table limit_table(std::span<const LimitUse> limits) {
 }
 
 Table match_table(std::span<const Match> matches, std::span<const std::int64_t> times) {
-  TimedRows rows(
-      times, {{"JOB"}, {"SUBMITTER", Cells::submitters}, {"MACHINE"}, {"WEIGHT", Cells::numbers}});
+  TimedRows rows(times, {{"JOB", Cells::jobs},
+                         {"SUBMITTER", Cells::submitters},
+                         {"MACHINE"},
+                         {"WEIGHT", Cells::numbers}});
   const bool with_schedd = has_several_schedds(matches);
   for (std::size_t i = 0; i < matches.size(); ++i) {
     const Match& match = matches[i];
@@ -128,7 +130,7 @@ Table match_table(std::span<const Match> matches, std::span<const std::int64_t> 
 }
 
 Table eviction_table(std::span<const Match> matches, std::span<const std::int64_t> times) {
-  TimedRows rows(times, {{"EVICTED"},
+  TimedRows rows(times, {{"EVICTED", Cells::jobs},
                          {"OF", Cells::submitters},
                          {"FOR", Cells::submitters},
                          {"SLOT"},

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kColumnGap = 2;
 constexpr std::size_t kNarrowestText = 8;
+constexpr std::size_t kNarrowestJob = 12;
 // One freak cell runs on past its column, so that it does not pad every row.
 constexpr std::size_t kWidestColumn = 200;
 
@@ -23,11 +24,18 @@ std::optional<std::size_t> terminal_width() {
   return size.ws_col == 0 ? 80 : size.ws_col;
 }
 
-bool can_shorten(Cells cells) { return cells == Cells::text || cells == Cells::submitters; }
+bool can_shorten(Cells cells) { return cells != Cells::whole_text && cells != Cells::numbers; }
 
 std::string fitted(std::string_view cell, Cells cells, std::size_t width) {
   if (!can_shorten(cells) || display_width(cell) <= width) return std::string(cell);
-  return shortened(cells == Cells::submitters ? cell.substr(0, cell.find('@')) : cell, width);
+  if (cells == Cells::jobs) return std::string(cell.substr(cell.rfind('#') + 1));
+  if (cells == Cells::submitters) {
+    cell = cell.substr(0, cell.find('@'));
+    while (display_width(cell) > width && cell.find('.') != std::string_view::npos) {
+      cell.remove_prefix(cell.find('.') + 1);
+    }
+  }
+  return shortened(cell, width);
 }
 
 }  // namespace
@@ -55,7 +63,9 @@ std::vector<std::size_t> Table::column_widths(std::optional<std::size_t> width) 
   for (; total > *width; --total) {
     std::size_t* widest = nullptr;
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      const bool can_shrink = can_shorten(columns_[i].cells) && widths[i] > kNarrowestText;
+      const bool can_shrink =
+          can_shorten(columns_[i].cells) &&
+          widths[i] > (columns_[i].cells == Cells::jobs ? kNarrowestJob : kNarrowestText);
       if (can_shrink && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
     }
     if (widest == nullptr) break;

@@ -10,7 +10,8 @@ namespace parley::cli {
 // What a column holds, which decides how it is aligned and what it gives up when room is short.
 enum class Cells {
   text,        // loses its middle
-  submitters,  // lose their domain first
+  submitters,  // lose their domain, and then their groups from the top
+  jobs,        // lose their schedd
   whole_text,
   numbers,  // stand to the right
 };
