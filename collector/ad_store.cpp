@@ -192,6 +192,11 @@ class Intake {
 AdStore::AdStore(std::vector<classad::AdFile> machines, std::vector<classad::AdFile> jobs,
                  unsigned threads, Warnings& warnings)
     : machines_(Intake<MachineAds>(threads, warnings).take(machines, file_names_)),
-      jobs_(Intake<JobAds>(threads, warnings).take(jobs, file_names_)) {}
+      jobs_(Intake<JobAds>(threads, warnings).take(jobs, file_names_)) {
+  // A failed condor_status leaves an empty file, which would pass for a pool that nobody uses.
+  if (machines_.empty() && !machines.empty()) {
+    warnings.push_back({{file_names_.front()}, "there are no slots here, so nobody has any usage"});
+  }
+}
 
 }  // namespace parley::collector

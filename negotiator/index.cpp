@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -15,53 +16,46 @@ namespace {
 class IndexedSlots {
  public:
   void put(Machine machine) {
-    const auto known = entries_.find(SlotKey(machine.name));
-    if (known != entries_.end()) {
+    auto known = entries_.find(SlotKey(machine.name));
+    if (known == entries_.end()) {
+      auto entry = std::make_unique<Entry>(Entry{std::move(machine)});
+      const SlotKey key(entry->machine.name);
+      known = entries_.emplace(key, std::move(entry)).first;
+      known->second->facts = {.machine = &known->second->machine, .in_pool = false};
+    } else {
       known->second->machine.ad = std::move(machine.ad);
       known->second->machine.origin = machine.origin;
-      known->second->unread = true;
-      return;
     }
-    auto entry = std::make_unique<Entry>(Entry{std::move(machine)});
-    entry->facts.machine = &entry->machine;
-    const SlotKey key(entry->machine.name);
-    entries_.emplace(key, std::move(entry));
-    in_order_.clear();
+    unread_.insert(known->second.get());
   }
 
   void remove(std::string_view name) {
-    if (entries_.erase(SlotKey(name)) > 0) in_order_.clear();
+    const auto known = entries_.find(SlotKey(name));
+    if (known == entries_.end()) return;
+    unread_.erase(known->second.get());
+    timed_.erase(known->second.get());
+    entries_.erase(known);
+    in_pool_.clear();
   }
 
   void forget_readings() {
-    for (const auto& [key, entry] : entries_) entry->unread = true;
+    for (const auto& [key, entry] : entries_) unread_.insert(entry.get());
   }
 
   // Those in the pool, in their stable order.
-  std::vector<const SlotFacts*> read(const Reading& reading) {
-    if (in_order_.empty()) {
-      for (const auto& [key, entry] : entries_) in_order_.push_back(entry.get());
+  std::span<const SlotFacts* const> read(const Reading& reading) {
+    if (std::exchange(read_at_, reading.now) != reading.now) {
+      Warnings given_before;
+      read_entries(std::exchange(timed_, {}),
+                   {reading.policy, reading.now, reading.threads, given_before});
     }
-    std::vector<SlotFacts*> changed;
-    std::vector<SlotFacts*> aged;
-    for (Entry* entry : in_order_) {
-      if (std::exchange(entry->unread, false)) {
-        changed.push_back(&entry->facts);
-      } else if (entry->facts.depends_on_time && reading.now != read_at_) {
-        aged.push_back(&entry->facts);
+    read_entries(std::exchange(unread_, {}), reading);
+    if (in_pool_.empty()) {
+      for (const auto& [key, entry] : entries_) {
+        if (entry->facts.in_pool) in_pool_.push_back(&entry->facts);
       }
     }
-    Warnings given_before;
-    read_slots(aged, {reading.policy, reading.now, reading.threads, given_before}, names_);
-    read_slots(changed, reading, names_);
-    read_at_ = reading.now;
-
-    std::vector<const SlotFacts*> slots;
-    slots.reserve(in_order_.size());
-    for (const Entry* entry : in_order_) {
-      if (entry->facts.in_pool) slots.push_back(&entry->facts);
-    }
-    return slots;
+    return in_pool_;
   }
 
   const NameSet& names() const { return names_; }
@@ -69,12 +63,29 @@ class IndexedSlots {
  private:
   struct Entry {
     Machine machine;
-    bool unread = true;
     SlotFacts facts;
   };
+  using Entries = std::set<Entry*>;
+
+  void read_entries(const Entries& entries, const Reading& reading) {
+    std::vector<SlotFacts*> facts;
+    std::vector<bool> were_in_pool;
+    for (Entry* entry : entries) {
+      facts.push_back(&entry->facts);
+      were_in_pool.push_back(entry->facts.in_pool);
+    }
+    read_slots(facts, reading, names_);
+    auto was_in_pool = were_in_pool.begin();
+    for (Entry* entry : entries) {
+      if (entry->facts.in_pool != *was_in_pool++) in_pool_.clear();
+      if (entry->facts.depends_on_time) timed_.insert(entry);
+    }
+  }
 
   std::map<SlotKey, std::unique_ptr<Entry>> entries_;  // A key views its entry's name.
-  std::vector<Entry*> in_order_;                       // empty when out of date
+  Entries unread_;
+  Entries timed_;                          // read again whenever the time has moved
+  std::vector<const SlotFacts*> in_pool_;  // empty when out of date
   NameSet names_;
   std::int64_t read_at_ = 0;
 };
@@ -121,8 +132,9 @@ class IndexedJobs {
 
     std::vector<std::size_t> aged;
     if (std::exchange(read_at_, reading.now) != reading.now) aged.swap(timed_);
-    for (const std::size_t place : aged) stale[place] = true;
-    if (!removed_.empty() || !aged.empty()) idle_.forget(stale);
+
+    idle_.forget(removed_);
+    idle_.forget(aged);
     vacant_.insert(vacant_.end(), removed_.rbegin(), removed_.rend());
     removed_.clear();
 
@@ -187,8 +199,9 @@ Plan Index::negotiate(const accountant::Standings& standings, std::int64_t now,
                       const Options& options) {
   Warnings warnings;
   const Reading reading{contents_->policy, now, std::max(options.threads, 1U), warnings};
-  const std::vector<const SlotFacts*> slots = contents_->slots.read(reading);
+  const std::span<const SlotFacts* const> slots = contents_->slots.read(reading);
   const IdleJobs& jobs = contents_->jobs.read(reading);
+  if (options.phase_done) options.phase_done("update");
   return run_cycle(assemble_pool(slots, contents_->slots.names(), jobs, reading), standings,
                    reading, options);
 }

@@ -25,7 +25,8 @@ class Index {
   void remove_machine(std::string_view name);
   void remove_job(const JobId& id);
 
-  // An odd ad earns its warning only in the first cycle after it was put.
+  // An odd ad earns its warning only in the first cycle after it was put. The index stays sound if
+  // Options::phase_done abandons the cycle by throwing.
   Plan negotiate(const accountant::Standings& standings, std::int64_t now,
                  const Options& options = {});
 

@@ -54,7 +54,7 @@ class Pricing {
 
   Known& known(ShapeId shape);
   double ask(const Question& question, ShapeId shape, StateId state);
-  double least_cost_with(std::uint32_t carver, ShapeId shape);
+  double least_cost_with(std::uint32_t id, ShapeId shape);
 
   const Pool& pool_;
   const Ads& ads_;

@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "negotiator/pool/families.h"
+#include "negotiator/pool/prefetch.h"
 
 namespace parley::negotiator {
 namespace {
@@ -39,7 +40,13 @@ std::vector<std::string> add_slots(Pool& pool, std::span<const SlotFacts* const>
   boost::unordered_flat_map<std::string_view, SubmitterId> places;
   pool.slots.reserve(slots.size());
   pool.concurrency_limits.reserve(slots.size());
-  for (const SlotFacts* facts : slots) {
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    // First the facts, and once they have arrived, the text that they point to.
+    if (i + 2 * kAdsAhead < slots.size()) {
+      prefetch_bytes(std::as_bytes(std::span(slots[i + 2 * kAdsAhead], 1)));
+      __builtin_prefetch(text_of(slots[i + kAdsAhead]->holder).data());
+    }
+    const SlotFacts* facts = slots[i];
     pool.slots.push_back(
         {.machine = facts->machine, .weight = facts->weight, .availability = facts->availability});
     pool.concurrency_limits.push_back(facts->concurrency_limits);

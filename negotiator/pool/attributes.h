@@ -9,6 +9,7 @@ struct Attributes {
   using Name = classad::Name;
 
   Name accounting_group{"AccountingGroup"};
+  Name activity{"Activity"};
   Name cluster_id{"ClusterId"};
   Name concurrency_limits{"ConcurrencyLimits"};
   Name cpus{"Cpus"};
@@ -29,6 +30,7 @@ struct Attributes {
   Name my{"MY"};
   Name my_type{"MyType"};
   Name name{"Name"};
+  Name nice_user{"NiceUser"};
   Name owner{"Owner"};
   Name partitionable_slot{"PartitionableSlot"};
   Name preempting_accounting_group{"PreemptingAccountingGroup"};
@@ -39,6 +41,8 @@ struct Attributes {
   Name rank{"Rank"};
   Name remote_user{"RemoteUser"};
   Name request_cpus{"RequestCpus"};
+  Name request_disk{"RequestDisk"};
+  Name request_memory{"RequestMemory"};
   Name requirements{"Requirements"};
   Name retirement_time_remaining{"RetirementTimeRemaining"};
   Name server_time{"ServerTime"};

@@ -58,12 +58,15 @@ class CarverTable {
 
   const std::vector<Resource>& resources_of(const Machine& machine) {
     const classad::Value listed = evaluator_.attribute(attr().machine_resources, machine.ad);
-    const auto [list, added] = lists_.try_emplace(std::string(text_of(listed)));
+    const std::string_view usual =
+        machine.ad.find(attr().gpus) != nullptr ? "Cpus Memory Disk GPUs" : "Cpus Memory Disk";
+    const auto [list, added] =
+        lists_.try_emplace(std::string(text_of(listed).empty() ? usual : text_of(listed)));
     if (!added) return list->second;
 
     std::vector<Name>& known = pool_.resources;
-    const std::string_view words = text_of(listed).empty() ? "Cpus Memory Disk" : text_of(listed);
-    for (const std::string_view word : split_list(words)) {
+
+    for (const std::string_view word : split_list(list->first)) {
       if (equal_ignoring_case(word, "Swap")) continue;
       const Name name(word);
       const std::size_t index = std::ranges::find(known, name) - known.begin();
@@ -197,8 +200,10 @@ void join_families(Pool& pool, std::span<const SlotFacts* const> facts, const Re
     if (facts[slot]->kind != SlotKind::partitionable) continue;
     pool.families.push_back({slot, carvers.carver_for(*facts[slot]->machine)});
   }
-  if (!pool.families.empty()) pool.amounts.resize(facts.size());
-  find_children(pool, facts);
+  if (!pool.families.empty()) {
+    pool.amounts.resize(facts.size());
+    find_children(pool, facts);
+  }
 
   FamilyWeigher weigher(pool, facts, reading);
   std::vector<bool> weighed(facts.size());

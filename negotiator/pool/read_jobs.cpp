@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -88,7 +89,7 @@ class JobReader {
   bool enqueue(const QueuedJob& queued) {
     const Attributes& names = attr();
     if (!findings_stand_ || !ad_.unchanged(names.accounting_group) || !ad_.unchanged(names.owner) ||
-        !ad_.unchanged(names.user)) {
+        !ad_.unchanged(names.user) || !ad_.unchanged(names.nice_user)) {
       queue_ = queue_of_submitter();
     }
     if (queue_ == nullptr) {
@@ -117,10 +118,13 @@ class JobReader {
     const classad::Value user = ad_.value(attr().user);
     const std::size_t at = text_of(user).rfind('@');
 
-    std::string_view name = text_of(group);
+    std::string name(text_of(group));
     if (name.empty()) name = text_of(owner);
     if (name.empty()) name = text_of(user).substr(0, at);
     if (name.empty()) return nullptr;
+    if (text_of(group).empty() && ad_.value(attr().nice_user).is_true()) {
+      name = fmt::format("{}.{}", policy_.nice_user_group.value, name);
+    }
     const bool has_domain = at != std::string_view::npos;
     return &queues_[with_domain(
         name, has_domain ? text_of(user).substr(at + 1) : policy_.uid_domain.value)];
@@ -133,11 +137,23 @@ class JobReader {
     if (ad_.find(attr().requirements) == nullptr) {
       warn(job, "it has no Requirements, so it matches nothing");
     }
-    const classad::Expr* cpus = ad_.find(attr().request_cpus);
-    if (cpus == nullptr || cpus->literal() == nullptr || cpus->literal()->is_undefined()) return;
-    const double cores = cpus->literal()->number().value_or(-1);
-    if (cores == 0) warn(job, "RequestCpus is 0, so it is given and charged one core");
-    if (cores < 0) warn(job, "RequestCpus is negative or no number, so no piece fits it");
+    for (const Name request : {attr().request_cpus, attr().request_memory, attr().request_disk}) {
+      const classad::Expr* expr = ad_.find(request);
+      if (expr == nullptr || expr->literal() == nullptr || expr->literal()->is_undefined())
+        continue;
+      const double amount = expr->literal()->number().value_or(-1);
+      if (amount < 0) {
+        warn(job, fmt::format("{} is negative or no number, so no partitionable slot fits it",
+                              request.text()));
+      } else if (amount == 0 && request == attr().request_cpus) {
+        warn(job, "RequestCpus is 0, so it takes one core unless a slot's ConsumptionCpus decides");
+      }
+    }
+    if (ad_.find(attr().concurrency_limits) == nullptr) return;
+    const classad::Value limits = ad_.value(attr().concurrency_limits);
+    if (limits.is(classad::Type::list) || limits.number()) {
+      warn(job, "ConcurrencyLimits is no string, so it takes no limit; write \"a, b\"");
+    }
   }
 
   void warn(const Job& job, std::string_view fault) {
@@ -203,7 +219,14 @@ std::vector<std::size_t> IdleJobs::read(std::size_t count,
   std::vector<std::size_t> timed;
   for (std::optional<JobReader>& reader : readers) {
     if (!reader) continue;
-    for (auto& [submitter, queue] : reader->queues()) merge_into(queues_[submitter], queue);
+    for (auto& [submitter, more] : reader->queues()) {
+      Queues::value_type& queue = *queues_.try_emplace(submitter).first;
+      for (const IdleJob& idle : more) {
+        if (idle.queued.place >= queue_at_.size()) queue_at_.resize(idle.queued.place + count);
+        queue_at_[idle.queued.place] = &queue;
+      }
+      merge_into(queue.second, more);
+    }
     reading.warnings.insert(reading.warnings.end(), reader->warnings().begin(),
                             reader->warnings().end());
     timed.insert(timed.end(), reader->timed().begin(), reader->timed().end());
@@ -212,11 +235,17 @@ std::vector<std::size_t> IdleJobs::read(std::size_t count,
   return timed;
 }
 
-void IdleJobs::forget(const std::vector<bool>& places) {
-  for (auto& [submitter, queue] : queues_) {
-    std::erase_if(queue, [&](const IdleJob& idle) { return places[idle.queued.place]; });
+void IdleJobs::forget(std::span<const std::size_t> places) {
+  std::set<Queues::value_type*> shortened;
+  for (const std::size_t place : places) {
+    if (place < queue_at_.size()) shortened.insert(std::exchange(queue_at_[place], nullptr));
   }
-  std::erase_if(queues_, [](const auto& entry) { return entry.second.empty(); });
+  shortened.erase(nullptr);
+  for (Queues::value_type* queue : shortened) {
+    std::erase_if(queue->second,
+                  [&](const IdleJob& idle) { return !queue_at_[idle.queued.place]; });
+    if (queue->second.empty()) queues_.erase(queues_.find(queue->first));
+  }
 }
 
 }  // namespace parley::negotiator

@@ -28,8 +28,8 @@ class IdleJobs {
   std::vector<std::size_t> read(std::size_t count,
                                 const std::function<QueuedJob(std::size_t)>& job_at,
                                 const Reading& reading);
-  // Takes out the jobs whose places are marked, without touching them.
-  void forget(const std::vector<bool>& places);
+  // Takes out the jobs at these places, without touching them.
+  void forget(std::span<const std::size_t> places);
 
   // Each submitter's jobs, in queue order.
   const Queues& queues() const { return queues_; }
@@ -37,6 +37,7 @@ class IdleJobs {
 
  private:
   Queues queues_;
+  std::vector<Queues::value_type*> queue_at_;  // by place
   NameSet names_;
   std::uint64_t jobs_read_ = 0;
 };

@@ -15,9 +15,15 @@ namespace {
 
 constexpr std::size_t kSlotsPerThread = 1024;
 
-classad::Value first_text(AdCursor& ad, classad::Name first, classad::Name second) {
-  classad::Value value = ad.value(first);
-  return text_of(value).empty() ? ad.value(second) : value;
+// A group that names no domain has the user's, as a job's does.
+classad::Value submitter_in(AdCursor& ad, classad::Name group_name, classad::Name user_name) {
+  classad::Value group = ad.value(group_name);
+  if (text_of(group).find('@') != std::string_view::npos) return group;
+  classad::Value user = ad.value(user_name);
+  if (text_of(group).empty()) return user;
+  const std::size_t at = text_of(user).rfind('@');
+  if (at == std::string_view::npos) return group;
+  return classad::Value::string(fmt::format("{}{}", text_of(group), text_of(user).substr(at)));
 }
 
 SlotKind kind_of(AdCursor& ad) {
@@ -35,8 +41,10 @@ bool may_evict(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   if (reading.policy.consider_early_preemption.value) return true;
   if (const auto remaining = ad.number(attr().retirement_time_remaining)) return *remaining <= 0;
   const double retirement = ad.number(attr().max_job_retirement_time).value_or(0);
-  facts.depends_on_time = retirement > 0;
-  return retirement <= 0 || retirement <= run_seconds(ad.evaluator(), ad, reading.now);
+  if (retirement <= 0 || equal_ignoring_case(text_of(ad.value(attr().activity)), "Idle"))
+    return true;
+  facts.depends_on_time = true;
+  return retirement <= run_seconds(ad.evaluator(), ad, reading.now);
 }
 
 // Retirement time means that a job is still there. Like HTCondor, believe that over the State.
@@ -47,7 +55,7 @@ bool is_retiring(AdCursor& ad, const config::Policy& policy) {
 
 void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   const Attributes& names = attr();
-  facts.holder = first_text(ad, names.preempting_accounting_group, names.preempting_user);
+  facts.holder = submitter_in(ad, names.preempting_accounting_group, names.preempting_user);
   if (!text_of(facts.holder).empty()) {
     facts.availability = Availability::unavailable;
     facts.concurrency_limits = ad.value(names.preempting_concurrency_limits);
@@ -63,7 +71,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
     return;
   }
 
-  facts.holder = first_text(ad, names.accounting_group, names.remote_user);
+  facts.holder = submitter_in(ad, names.accounting_group, names.remote_user);
   facts.concurrency_limits = ad.value(names.concurrency_limits);
   const bool evictable = claimed && facts.kind != SlotKind::partitionable &&
                          !text_of(facts.holder).empty() && may_evict(ad, reading, facts);
@@ -100,7 +108,7 @@ void warn_if_odd(const SlotFacts& facts, Warnings& warnings) {
     warn(fmt::format("{} is circular, so whatever reads it is an error", facts.circular->text()));
   }
   if (!facts.has_requirements) warn("it has no Requirements, so it matches nothing");
-  if (facts.odd_weight) warn("its SlotWeight is negative or no number, so it weighs 1");
+  if (facts.odd_weight) warn("its SlotWeight is out of range or no number, so it weighs 1");
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "negotiator/pool/weight.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "negotiator/pool/attributes.h"
 
@@ -14,7 +13,7 @@ std::optional<double> weigh(const config::Policy& policy, classad::Evaluator& ev
   const classad::Expr* own = slot.find(attr().slot_weight);
   std::optional<double> weight =
       evaluator.evaluate(own != nullptr ? *own : policy.slot_weight.value, slot).number();
-  if (!weight || !std::isfinite(*weight) || *weight < 0) weight.reset();
+  if (!weight || !(*weight >= 0 && *weight <= kHeaviest)) weight.reset();
 
   if (portion != nullptr && policy.charge_dominant_resource.value) {
     weight = weight.value_or(kOddWeight);

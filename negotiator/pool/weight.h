@@ -21,5 +21,6 @@ std::optional<double> weigh(const config::Policy& policy, classad::Evaluator& ev
                             const classad::Scope& slot, const Portion* portion = nullptr);
 
 inline constexpr double kOddWeight = 1;
+inline constexpr double kHeaviest = 1e15;  // More is odd too, as sums would overflow.
 
 }  // namespace parley::negotiator

@@ -9,8 +9,8 @@ namespace parley::negotiator {
 namespace {
 
 template <typename Compare>
-Formula& rank_comparison(Memo& memo, std::string text, Compare compare) {
-  return memo.custom(std::move(text), Sight::both, [compare](Pair& pair) {
+Formula& rank_comparison(Memo& memo, const char* text, Compare compare) {
+  return memo.custom(text, Sight::both, [compare](Pair& pair) {
     const auto rank = [&](classad::Name name) {
       const classad::Expr* expr = pair.ad(Side::machine).find(name);
       return expr != nullptr ? number_for(pair.value(*expr, Side::machine), Meaning::rank) : 0;

@@ -33,7 +33,7 @@ class EvictionRules {
                      Victims earlier) const;
 
   // The offer with this one victim.
-  std::optional<Offer> evict_one(Bid& bid, SlotId victim);
+  std::optional<Offer> evict_one(Bid& bid, SlotId slot);
   // The offer with as few of a partitionable slot's claims as make it allowed.
   std::optional<Offer> evict_several(Bid& bid, SlotId parent);
   bool allows_several(Pass pass) const;

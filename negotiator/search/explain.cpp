@@ -43,12 +43,13 @@ class Explainer {
     if (shape.obstacle) return *shape.obstacle;
     matching_.shapes.prefetch_sample(id);
 
-    const auto own = std::ranges::equal_range(given_order_, shape.submitter, {},
-                                              [&](SlotId slot) { return takers_[slot]; });
-    const auto place = [&](auto slot) {
+    const auto first_given_to = [&](SubmitterId taker) {
+      const auto slot = std::ranges::lower_bound(given_order_, taker, {},
+                                                 [&](SlotId each) { return takers_[each]; });
       return static_cast<Position>(slot - given_order_.begin());
     };
-    if (const auto price = first_fit(given_, id, place(own.begin()), place(own.end()))) {
+    if (const auto price = first_fit(given_, id, first_given_to(shape.submitter),
+                                     first_given_to(shape.submitter + 1))) {
       const Pass pass = deciding_pass(matching_, shape.submitter);
       return matching_.obstacle(pass, id, price->cost, price->limits)
           .value_or(Obstacle{Reason::fair_share});

@@ -37,7 +37,7 @@ class JobQueues {
 
   void wake(SubmitterId submitter, Pass pass);
   void enqueue(Queue& queue, std::span<const ShapeId> shapes);
-  Outcome search(ShapeId shape, Pass pass);
+  Outcome search(ShapeId id, Pass pass);
 
   Matching& matching_;
   unsigned threads_;

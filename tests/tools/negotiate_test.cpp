@@ -116,6 +116,10 @@ TEST_CASE("an odd ad is named, and the rest are negotiated") {
       {slot_ad("slot1@b", "Requirements = A\nA = A\n"), "", "slot slot1@b: A is circular"},
       {"", "Owner = \"ben\"\n", "jobs.ads:6: warning: this job has no ClusterId"},
       {"", job_ad(2, "ben", "RequestCpus = 0\n"), "job 2.0: RequestCpus is 0"},
+      {"", job_ad(2, "ben", "RequestMemory = \"2GB\"\n"),
+       "job 2.0: RequestMemory is negative or no"},
+      {"", job_ad(2, "ben", "ConcurrencyLimits = {1}\n"),
+       "job 2.0: ConcurrencyLimits is no string"},
       {"", job_ad(2, ""), "job 2.0: it has no Owner"},
   }));
   const Outcome outcome = Dump(slot_ad("slot1@a") + machine, job_ad(1, "ana") + job).negotiate();
@@ -139,6 +143,38 @@ TEST_CASE("ads of other types are skipped, with a warning if there is nothing el
   CHECK(mixed.err.empty());
   CHECK(listed(mixed, "matches", {"machine"}) == "slot1@a;");
   CHECK_THAT(Dump(schedd, job_ad(1, "ana")).negotiate().err, Contains("is it the right file?"));
+}
+
+TEST_CASE("an empty dump of the slots is not taken in silence") {
+  CHECK_THAT(Dump("", job_ad(1, "ana")).negotiate().err,
+             Contains("machines.ads: warning: there are no slots"));
+}
+
+TEST_CASE("a job and a claim name their submitter alike") {
+  const Dump dump(
+      slot_ad("slot1@a") +
+          slot_ad("slot2@a",
+                  "State = \"Claimed\"\nRemoteUser = \"ana@far\"\nAccountingGroup = \"g.ana\"\n"),
+      job_ad(1, "ana", "User = \"ana@far\"\nAccountingGroup = \"g.ana\"\n") +
+          job_ad(2, "ben", "NiceUser = true\n"));
+  REQUIRE(dump.negotiate({"--db", "pool.db"}).status == 0);
+  CHECK(listed(dump.run({"usage", "--db", "pool.db", "--json"}), "submitters", {"name", "usage"}) ==
+        "g.ana@far 4;nice-user.ben@example.org 0;");
+}
+
+TEST_CASE("GPUs are counted on a slot that has no MachineResources") {
+  const Dump dump(slot_ad("slot1@a", "PartitionableSlot = true\nGPUs = 1\n"),
+                  job_ad(1, "ana", "RequestGPUs = 1\n") + job_ad(2, "ana", "RequestGPUs = 1\n"));
+  CHECK(listed(dump.negotiate(), "matches", {"job"}) == "1.0;");
+}
+
+TEST_CASE("an idle claim has no job to retire") {
+  const std::string claim =
+      "State = \"Claimed\"\nRemoteUser = \"ben\"\nRank = 1\nMaxJobRetirementTime = 600\n";
+  const Dump dump(slot_ad("slot1@a", claim + "Activity = \"Busy\"\n") +
+                      slot_ad("slot2@a", claim + "Activity = \"Idle\"\n"),
+                  job_ad(1, "ana") + job_ad(2, "ana"));
+  CHECK(listed(dump.negotiate(), "matches", {"machine"}) == "slot2@a;");
 }
 
 TEST_CASE("bad input is refused with its place, and the ledger stays as it was") {
