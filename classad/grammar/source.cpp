@@ -10,8 +10,6 @@
 namespace parley::classad {
 namespace {
 
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-
 // Short, and safe to print on a terminal.
 std::string excerpt(std::string_view token) {
   constexpr std::size_t kLongestExcerpt = 30;

@@ -10,12 +10,11 @@
 #include "classad/forms.h"
 #include "classad/io/json_value.h"
 #include "classad/io/scan.h"
+#include "classad/support/text.h"
 #include "classad/unparse.h"
 
 namespace parley::classad {
 namespace {
-
-bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 std::string json_quoted(std::string_view text) {
   return boost::json::serialize(boost::json::string_view(text));

@@ -86,7 +86,7 @@ void Routes::report_history(const Call& call) {
                                      kind == "evictions", call.integer("before")};
   const auto size =
       std::clamp<std::int64_t>(call.integer("limit").value_or(kLargestPage), 1, kLargestPage);
-  const auto read = [ledger = ledger_, query, size, of_jobs = kind == "jobs"] {
+  auto read = [ledger = ledger_, query, size, of_jobs = kind == "jobs"] {
     accountant::LedgerReader reader(ledger);
     return encode((of_jobs ? page_of_jobs : page_of_matches)(reader, query, size));
   };

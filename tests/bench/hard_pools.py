@@ -165,12 +165,13 @@ def real_slots(r: random.Random, scale: float, dump: Path) -> Pool:
                 ad = put(ad, State='"Unclaimed"', Activity='"Idle"')
             yield ad
 
+    # Real slots name GlobalJobId, so condor_negotiator takes each job alone; 25,000 take it too long.
     def varied_jobs() -> Iterator[str]:
-        for cluster in range(1, int(500 * scale) + 1):
+        for cluster in range(1, int(100 * scale) + 1):
             ad, user = r.choice(jobs), r.choice(submitters)
             ad = put(ad, ClusterId=cluster, Owner=f'"{user}"', User=f'"{user}@{DOMAIN}"', AccountingGroup=f'"{user}"',
                      RequestMemory=r.choice([500, 1000, 2000, 4000]), RequestDisk=r.randrange(10**5, 4 * 10**6))
-            yield from (put(ad, ProcId=n, GlobalJobId=f'"ap.{DOMAIN}#{cluster}.{n}#0"') for n in range(50))
+            yield from (put(ad, ProcId=n, GlobalJobId=f'"ap.{DOMAIN}#{cluster}.{n}#0"') for n in range(8))
 
     return Pool([], submitters, machines(), varied_jobs())
 

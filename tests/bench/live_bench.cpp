@@ -90,7 +90,7 @@ class BusyPool {
 
   // Returns the cluster's path.
   std::string submit(int submitter, int jobs, int memory, const std::string& wish) {
-    const std::string path =
+    std::string path =
         fmt::format("/v1/clusters/{}", call({"POST", "/v1/clusters"}).at("cluster").as_int64());
     const std::string body = fmt::format(
         R"ad({{"base":{{"Owner":"u{0}","AccountingGroup":"{1}.u{0}","Cmd":"/bin/true",)ad"

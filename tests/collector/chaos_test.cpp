@@ -241,7 +241,7 @@ std::int64_t run_chaos(unsigned first_seed, unsigned seeds) {
     for (int step = 0; step < 800; ++step) {
       chaos.step();
       CAPTURE(step);
-      REQUIRE(chaos.fault() == "");
+      REQUIRE_THAT(chaos.fault(), Catch::Equals(""));
     }
     chaos.drain();
     chaos.check_books();

@@ -22,10 +22,10 @@ class FakeHost final : public config::Host {
 
   std::optional<std::vector<std::string>> list_folder(const std::string& path) const override {
     std::vector<std::string> names;
-    // Backwards, since a host promises no order.
-    for (auto file = files.rbegin(); file != files.rend(); ++file) {
-      const std::filesystem::path whole = file->first;
-      if (whole.parent_path() == path) names.push_back(whole.filename());
+    for (const auto& file : files) {
+      const std::filesystem::path whole = file.first;
+      // Backwards, since a host promises no order.
+      if (whole.parent_path() == path) names.insert(names.begin(), whole.filename());
     }
     return names.empty() ? std::nullopt : std::optional(names);
   }

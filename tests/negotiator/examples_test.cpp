@@ -231,9 +231,9 @@ TEST_CASE("a policy expression that reads an undefined attribute is told the nea
 
 TEST_CASE("HTCondor's defaults and the policy attributes earn no warning") {
   Pool pool(GENERATE("", "PREEMPTION_REQUIREMENTS = RemoteUserPrio > SubmitterUserPrio * 1.2"));
-  CHECK(warnings_of(pool) == "");
-  CHECK(warnings_of(pool.add_slots(1).add_jobs(3, "ana")) == "");
-  CHECK(warnings_of(pool.add_claimed(1, "bo")) == "");
+  CHECK(warnings_of(pool) == kNoFault);
+  CHECK(warnings_of(pool.add_slots(1).add_jobs(3, "ana")) == kNoFault);
+  CHECK(warnings_of(pool.add_claimed(1, "bo")) == kNoFault);
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ using Counts = std::map<std::string, int>;
 struct Outcome : Plan {
   explicit Outcome(const Pool& pool) : Plan(pool.negotiate()) {
     const NaivePlan naive = negotiate_naively(pool);
-    CHECK(difference(cycle, naive.cycle) == "");
-    CHECK(waiting_fault(pool, *this, naive) == "");
-    CHECK(broken_bound(pool, cycle) == "");
+    CHECK(difference(cycle, naive.cycle) == kNoFault);
+    CHECK(waiting_fault(pool, *this, naive) == kNoFault);
+    CHECK(broken_bound(pool, cycle) == kNoFault);
     for (const accountant::Match& match : cycle.matches) {
       ++started[without_domain(match.submitter)];
       for (const accountant::Eviction& victim : match.evictions) {

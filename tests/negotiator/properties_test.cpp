@@ -53,7 +53,7 @@ void check_same_plan(const Pool& pool, const std::vector<Options>& ways) {
   for (const Options& how : ways) {
     CAPTURE(how.threads, to_string(how.instructions));
     const Plan other = pool.negotiate(how);
-    CHECK(difference(pool, plan, pool, other) == "");
+    CHECK(difference(pool, plan, pool, other) == kNoFault);
     CHECK((other.warnings == plan.warnings));
   }
 }
@@ -98,7 +98,7 @@ TEST_CASE("the order of the ads changes nothing") {
   for_random_pools(200, {}, [](const Pool& plain) {
     for (const Pool& pool : {plain, with_random(plain)}) {
       const Pool other = shuffled(pool, pool.jobs.size());
-      CHECK(difference(pool, pool.negotiate(), other, other.negotiate()) == "");
+      CHECK(difference(pool, pool.negotiate(), other, other.negotiate()) == kNoFault);
     }
   });
 }
@@ -134,7 +134,7 @@ TEST_CASE("an index that is kept up to date gives the plan of a snapshot") {
     for (std::uint64_t cycle = 0; cycle < 5; ++cycle) {
       CAPTURE(cycle);
       CHECK(difference(index.negotiate(pool.standings, pool.now).cycle, pool.negotiate().cycle) ==
-            "");
+            kNoFault);
       const Pool other = random_pool(1000 * pool.jobs.size() + cycle);
       pool.now += 61;
       if (cycle == 2) index.set_policy(pool.policy = other.policy);
@@ -200,7 +200,7 @@ TEST_CASE("with jobs and priorities frozen, evictions stop and none is needless"
       CAPTURE(cycle);
       const Outcome outcome(simulation.pool());
       if (outcome.cycle.matches.empty()) break;
-      CHECK(needless_eviction(simulation.pool(), outcome.cycle) == "");
+      CHECK(needless_eviction(simulation.pool(), outcome.cycle) == kNoFault);
       for (const accountant::Match& match : outcome.cycle.matches) simulation.start(match);
       later_matches += cycle > 0;
     }

@@ -46,8 +46,8 @@ bool is_there(const std::filesystem::path& path) {
 
 // When neither runs, the one that has been used, so that messages and reports are about it.
 std::filesystem::path default_folder() {
-  const std::filesystem::path own = own_pool_folder();
-  const std::filesystem::path system = kSystemPoolFolder;
+  std::filesystem::path own = own_pool_folder();
+  std::filesystem::path system = kSystemPoolFolder;
   if (own.empty()) return system;
   if (!is_there(system) || is_running(own)) return own;
   return is_there(own) && !is_running(system) ? own : system;

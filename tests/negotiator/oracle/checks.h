@@ -7,6 +7,8 @@
 // Each check gives the first fault that it finds, in words, or an empty string.
 namespace parley::negotiator::oracle {
 
+inline const std::string kNoFault;
+
 // Matches in order, with weights, victims and rules; then the figures of groups and limits.
 std::string difference(const accountant::Cycle& fast, const accountant::Cycle& naive);
 
