@@ -10,6 +10,7 @@
 #include "collector/live/ads.h"
 #include "collector/live/storable.h"
 #include "config/groups.h"
+#include "negotiator/pool/attributes.h"
 
 namespace parley::live {
 namespace {
@@ -77,6 +78,9 @@ class Admission {
  private:
   static void check_own_attributes(const Ad& ad) {
     check_storable(ad);
+    if (ad.find(negotiator::attr().nice_user) != nullptr) {
+      throw Error("NiceUser would change who is charged; use the command nice_user = true");
+    }
     for (const classad::Attribute& given : ad.own()) {
       if (!is_never_given(given.name)) continue;
       throw Refusal(Ground::forbidden,
@@ -247,7 +251,12 @@ void check_edit(const Ad& changes) {
   if (changes.own().empty()) throw Error("an edit needs an attribute to set");
   check_storable(changes);
   for (const classad::Attribute& change : changes.own()) {
-    if (!is_never_given(change.name) && !is_settled_at_submission(change.name)) continue;
+    if (change.name == Name("Args") || change.name == Name("Arguments")) {
+      throw Error("a job's arguments are its list Argv; set that, as in Argv={\"one\", \"two\"}");
+    }
+    // NiceUser would change who is charged.
+    const bool settled = is_settled_at_submission(change.name) || change.name == Name("NiceUser");
+    if (!is_never_given(change.name) && !settled) continue;
     throw Refusal(Ground::forbidden,
                   fmt::format("{} is protected, and cannot be edited", change.name.text()));
   }

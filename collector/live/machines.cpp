@@ -126,6 +126,9 @@ void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_change
   for (Ad& ad : ads) {
     if (ad.base() != nullptr) ad = Ad(ad.by_key());
     check_storable(ad);
+    for (const classad::Attribute& usual : settings_.slot_defaults) {
+      if (!only_changes && ad.find(usual.name) == nullptr) ad.set(usual.name, usual.expr);
+    }
     const std::string name(text_in(ad, names().name));
     check_slot_name(name, "each ad's Name");
     check_speaker(caller, name, false);

@@ -50,6 +50,12 @@ News Pool::take_news() {
 }
 
 void Pool::reconfigure(Settings settings, std::int64_t now) {
+  // Many knobs that end in _LIMIT are not ours, but one that was a number until now is.
+  for (const auto& [name, fault] : settings.faulty_limits) {
+    if (settings_.policy.limits.contains(name) && !settings_.faulty_limits.contains(name)) {
+      throw Error(fault.where, fault.message);
+    }
+  }
   usage_.advance(settings_.policy, now);
   settings.schedd = settings_.schedd;
   settings_ = std::move(settings);

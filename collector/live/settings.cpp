@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "classad/support/text.h"
+#include "config/groups.h"
 #include "config/knob_reader.h"
 
 namespace parley::live {
@@ -33,13 +34,35 @@ void read_access(config::KnobReader& knobs, Settings& settings) {
   }
 }
 
+// A list for a misspelt group would leave the real one open to all.
+void check_group_lists(const config::Configuration& configuration, config::KnobReader& knobs,
+                       const config::Policy& policy) {
+  constexpr std::string_view kPrefix = "GROUP_USERS_";
+  for (const std::string& knob : configuration.names()) {
+    if (!starts_with_ignoring_case(knob, kPrefix)) continue;
+    const config::Setting<std::string> list = knobs.text(knob);
+    const std::string group = knob.substr(kPrefix.size());
+    if (list.value.empty() || config::find_group(policy.groups, group)) continue;
+    throw Error(list.where, knob + ": " + group +
+                                " is not in GROUP_NAMES; correct the name or remove the line");
+  }
+}
+
+std::vector<classad::Attribute> slot_defaults(config::KnobReader& knobs) {
+  using classad::Expr, classad::Name, classad::Value;
+  return {{Name("Arch"), Expr(Value::string(knobs.text("ARCH").value))},
+          {Name("OpSys"), Expr(Value::string(knobs.text("OPSYS").value))},
+          {Name("HasFileTransfer"), Expr(Value::boolean(true))}};
+}
+
 // One job that names such a limit would otherwise make every cycle fail.
-void close_faulty_limits(config::Policy& policy, Warnings& warnings) {
-  for (auto& [name, size] : policy.limits) {
+void close_faulty_limits(Settings& settings, Warnings& warnings) {
+  for (auto& [name, size] : settings.policy.limits) {
     const auto* fault = std::get_if<Diagnostic>(&size);
     if (fault == nullptr) continue;
     warnings.push_back({fault->where, fault->message + "; jobs that name the concurrency limit " +
                                           name + " will wait"});
+    settings.faulty_limits.emplace(name, *fault);
     size = config::Setting<double>{0};
   }
 }
@@ -60,7 +83,7 @@ bool Settings::may_use(config::GroupId group, std::string_view user) const {
 
 Settings read_settings(const config::Configuration& configuration, Warnings& warnings) {
   Settings settings{config::make_policy(configuration, warnings)};
-  close_faulty_limits(settings.policy, warnings);
+  close_faulty_limits(settings, warnings);
 
   config::KnobReader knobs(configuration.expander());
   settings.schedd = knobs.text("SCHEDD_NAME").value;
@@ -77,6 +100,8 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
   read_count(knobs, "MAX_REQUEST_MEGABYTES", settings.most_request_megabytes);
   read_count(knobs, "MAX_REQUESTS_PER_SECOND", settings.most_requests_per_second);
   read_access(knobs, settings);
+  check_group_lists(configuration, knobs, settings.policy);
+  settings.slot_defaults = slot_defaults(knobs);
   return settings;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "classad/ad.h"
 #include "config/configuration.h"
 #include "config/policy.h"
 
@@ -21,6 +22,9 @@ struct UserList {
 struct Settings {
   config::Policy policy;
   std::string schedd;
+  // What submitted jobs ask of every machine, for advertised slots that do not say.
+  std::vector<classad::Attribute> slot_defaults;
+  std::map<std::string, Diagnostic> faulty_limits;  // whose knobs are no number
 
   std::int64_t negotiator_interval = 60;
   std::int64_t ad_lifetime = 900;

@@ -119,7 +119,7 @@ class Service::Parts {
     try {
       pool_.reconfigure(settings_from(config_, warnings), unix_now());
     } catch (const Error& error) {
-      log_info("a reload was refused");
+      log_info(std::string("a reload was refused: ") + error.what());
       throw Error(error.diagnostic().where,
                   error.diagnostic().message + "; the old configuration stays in force");
     }

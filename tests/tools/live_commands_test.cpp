@@ -153,6 +153,31 @@ TEST_CASE("advertised slots are listed, changed and matched") {
   CHECK_THAT(wide.err, Contains("warning") && Contains("no machine"));
 }
 
+TEST_CASE("a slot that names no platform is taken to have the server's") {
+  const LivePool pool;
+  pool.files().write(
+      "slots.ads",
+      "Name = \"slot1@n1\"\nCpus = 1\nMemory = 4096\nDisk = 100000\nRequirements = true\n");
+  said(pool.run({"advertise", "slots.ads"}));
+  pool.submit(kSleeper + "queue");
+  CHECK(eventually([&] { return pool.json({"history"}).at("matches").as_array().size() == 1; }));
+}
+
+TEST_CASE("an edit that would be ignored, or change who is charged, is refused") {
+  const LivePool pool;
+  const std::string cluster = pool.submit(kSleeper + "queue");
+  CHECK_THAT(said(pool.run({"edit", cluster, "Arguments=\"9\""}), 1), Contains("Argv"));
+  CHECK_THAT(said(pool.run({"edit", cluster, "NiceUser=true"}), 1), Contains("protected"));
+}
+
+TEST_CASE("a reload may not spoil a limit, or leave a group open by a misspelling") {
+  const LivePool pool({"LIC_LIMIT = 1\n"});
+  pool.files().write("pool.conf", "LIC_LIMIT = many\n");
+  CHECK_THAT(said(pool.run({"reload"}), 1), Contains("pool.conf:1"));
+  pool.files().write("pool.conf", "GROUP_NAMES = physics\nGROUP_USERS_physcs = ana\n");
+  CHECK_THAT(said(pool.run({"reload"}), 1), Contains("pool.conf:2"));
+}
+
 TEST_CASE("a reload takes a good file, and keeps the old policy for a bad one") {
   const LivePool pool;
   pool.files().write("pool.conf", "GROUP_NAMES = physics\nGROUP_QUOTA_physics = 2\n");
