@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+# -O3 takes longer to compile, and makes g++ 12 warn of faults that are not there.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags for a Release build")
 project(Parley VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A matchmaking negotiator for batch pools")
 

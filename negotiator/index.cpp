@@ -11,7 +11,6 @@
 #include "negotiator/pool/assemble.h"
 
 namespace parley::negotiator {
-namespace {
 
 class IndexedSlots {
  public:
@@ -165,8 +164,6 @@ class IndexedJobs {
   IdleJobs idle_;
   std::int64_t read_at_ = 0;
 };
-
-}  // namespace
 
 class Index::Contents {
  public:
