@@ -6,6 +6,8 @@ target_link_libraries(parley_test_support PUBLIC Catch2::Catch2 Boost::json fmt:
 target_compile_definitions(parley_test_support PUBLIC
   CATCH_CONFIG_FAST_COMPILE PARLEY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(parley_test_support PRIVATE -O0)
+# So that a program with a main of its own can use the rest.
+set_target_properties(parley_test_support PROPERTIES UNITY_BUILD OFF)
 parley_compile_options(parley_test_support)
 
 # parley_test(NAME LIBRARY SOURCE...) defines the program NAME_tests.

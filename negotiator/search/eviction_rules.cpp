@@ -66,7 +66,8 @@ std::optional<EvictionRule> EvictionRules::rule_for(Bid& bid, double cost, const
 std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, Victims victims) {
   SlotStates& states = matching_.states;
   StateId state = states.current(host);
-  if (matching_.pool.slots[host].carvable) {
+  const bool carvable = matching_.pool.slots[host].carvable;
+  if (carvable) {
     Amounts room = states.amounts(state);
     for (const Victim& victim : victims) add_to(room, matching_.pool.amounts[victim.slot]);
     if (!covers(room, matching_.pricing.need(bid.shape).piece)) return std::nullopt;
@@ -75,7 +76,7 @@ std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, V
   std::optional<Price> price = matching_.pricing.price(bid.shape, state);
   const bool allowed =
       price && !matching_.obstacle(bid.pass, bid.shape, price->cost, price->limits, victims) &&
-      !matching_.clauses.first_denial(bid.shape, state);
+      (!carvable || !matching_.clauses.first_denial(bid.shape, state));
   return allowed ? price : std::nullopt;
 }
 

@@ -32,7 +32,7 @@ class EvictionRules {
   bool shares_permit(EvictionRule rule, Bid& bid, double cost, const Victim& victim,
                      Victims earlier) const;
 
-  // The offer with this one victim.
+  // The offer with this one victim. For a static slot, both Requirements must be known to hold.
   std::optional<Offer> evict_one(Bid& bid, SlotId slot);
   // The offer with as few of a partitionable slot's claims as make it allowed.
   std::optional<Offer> evict_several(Bid& bid, SlotId parent);
