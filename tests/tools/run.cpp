@@ -1,6 +1,7 @@
 #include "tests/tools/run.h"
 
 #include <array>
+#include <cstdlib>
 #include <stdexcept>
 
 #include <fcntl.h>
@@ -22,6 +23,9 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
 std::vector<std::string> environment_of(const RunOptions& options, const std::string& home) {
   auto variables = options.environment;
   variables.insert({{"TZ", "UTC"}, {"HOME", home}});
+  for (const char* name : {"ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    if (const char* value = std::getenv(name)) variables.emplace(name, value);
+  }
   std::vector<std::string> lines;
   lines.reserve(variables.size());
   for (const auto& [name, value] : variables) lines.emplace_back(name).append("=").append(value);
