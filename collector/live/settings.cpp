@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "classad/support/text.h"
 #include "config/groups.h"
 #include "config/knob_reader.h"
@@ -43,8 +45,9 @@ void check_group_lists(const config::Configuration& configuration, config::KnobR
     const config::Setting<std::string> list = knobs.text(knob);
     const std::string group = knob.substr(kPrefix.size());
     if (list.value.empty() || config::find_group(policy.groups, group)) continue;
-    throw Error(list.where, knob + ": " + group +
-                                " is not in GROUP_NAMES; correct the name or remove the line");
+    throw Error(list.where,
+                fmt::format("{}: {} is not in GROUP_NAMES; correct the name or remove the line",
+                            knob, group));
   }
 }
 
