@@ -12,6 +12,8 @@ std::string_view to_string(EvictionRule rule) {
       return "priority";
     case EvictionRule::reclaim:
       return "reclaim";
+    case EvictionRule::priority_class:
+      return "class";
   }
   return {};
 }

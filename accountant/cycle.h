@@ -10,7 +10,7 @@
 // What a cycle decided, in the words of the record.
 namespace parley::accountant {
 
-enum class EvictionRule { rank, priority, reclaim };
+enum class EvictionRule { rank, priority, reclaim, priority_class };
 std::string_view to_string(EvictionRule rule);
 // "none", "static" or "dynamic".
 std::string_view quota_kind_name(config::QuotaKind kind);

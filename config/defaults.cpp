@@ -29,6 +29,7 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     // Preemption
     {"ALLOW_PSLOT_PREEMPTION", "false"},
     {"GROUP_RECLAIM", "false"},
+    {"NEGOTIATOR_MAX_HELD_FRACTION", "0.05"},
     {"NEGOTIATOR_CONSIDER_EARLY_PREEMPTION", "false"},
     {"NEGOTIATOR_CONSIDER_PREEMPTION", "true"},
     {"PREEMPTION_RANK",

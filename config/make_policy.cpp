@@ -34,6 +34,7 @@ Expr default_expression(std::string_view knob, const KnobReader& knobs) {
 
 void read_sharing(Policy& policy, KnobReader& knobs, Warnings& warnings) {
   policy.groups = read_groups(knobs, warnings);
+  policy.max_held_fraction = present(knobs.number("NEGOTIATOR_MAX_HELD_FRACTION", Range::fraction));
   policy.allow_oversubscription = present(knobs.boolean("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION"));
   policy.group_sort = knobs.expression("GROUP_SORT_EXPR");
   if (policy.group_sort.value == default_expression("GROUP_SORT_EXPR", knobs)) {

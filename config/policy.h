@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@
 namespace parley::config {
 
 class Configuration;
+struct Placement;
+struct Reservations;
 
 // A validated value, and where it was set. A default has no location.
 template <typename T>
@@ -78,6 +81,12 @@ struct Policy {
   std::map<std::string, std::variant<Setting<double>, Diagnostic>, std::less<>> limits;
   std::map<std::string, Setting<double>, std::less<>> limit_defaults;
   Setting<double> default_limit;
+
+  Setting<double> max_held_fraction;  // of the pool, for wide jobs
+
+  // Never null. See config/placement.h and config/reservations.h.
+  std::shared_ptr<const Placement> placement;
+  std::shared_ptr<const Reservations> reservations;
 
   // The group of a submitter such as "physics.higgs.ana@example.org".
   GroupId group_of(std::string_view submitter) const;

@@ -170,6 +170,7 @@ class Index::Contents {
   config::Policy policy;
   IndexedSlots slots;
   IndexedJobs jobs;
+  Commitments commitments;
 };
 
 Index::Index(config::Policy policy) : contents_(std::make_unique<Contents>()) {
@@ -190,12 +191,17 @@ void Index::put(Machine machine) { contents_->slots.put(std::move(machine)); }
 void Index::put(Job job) { contents_->jobs.put(std::move(job)); }
 void Index::remove_machine(std::string_view name) { contents_->slots.remove(name); }
 void Index::remove_job(const JobId& id) { contents_->jobs.remove(id); }
+void Index::set_commitments(Commitments commitments) {
+  contents_->commitments = std::move(commitments);
+}
+
 const Job& Index::job(std::size_t place) const { return contents_->jobs.at(place); }
 
 Plan Index::negotiate(const accountant::Standings& standings, std::int64_t now,
                       const Options& options) {
   Warnings warnings;
-  const Reading reading{contents_->policy, now, std::max(options.threads, 1U), warnings};
+  const Reading reading{contents_->policy, now, std::max(options.threads, 1U), warnings,
+                        &contents_->commitments};
   const std::span<const SlotFacts* const> slots = contents_->slots.read(reading);
   const IdleJobs& jobs = contents_->jobs.read(reading);
   if (options.phase_done) options.phase_done("update");

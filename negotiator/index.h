@@ -25,6 +25,9 @@ class Index {
   void remove_machine(std::string_view name);
   void remove_job(const JobId& id);
 
+  // They stand until they are set again; a cycle does not feed its own holds back.
+  void set_commitments(Commitments commitments);
+
   // An odd ad earns its warning only in the first cycle after it was put. The index stays sound if
   // Options::phase_done abandons the cycle by throwing.
   Plan negotiate(const accountant::Standings& standings, std::int64_t now,

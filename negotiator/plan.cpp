@@ -18,6 +18,12 @@ std::string_view to_string(Reason reason) {
       return "ceiling";
     case Reason::concurrency_limit:
       return "concurrency-limit";
+    case Reason::placement:
+      return "placement";
+    case Reason::gang:
+      return "gang";
+    case Reason::reserved:
+      return "reserved";
   }
   return {};
 }

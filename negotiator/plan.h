@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,17 +20,40 @@ enum class Reason {
   wider_than_quota,   // as group_quota, and it would pass the cap even if the group ran nothing
   ceiling,            // a machine would take it, but its submitter is at their ceiling
   concurrency_limit,  // a machine would take it, but a limit that it names is used up
+  placement,          // a machine has room for it, but a rule of placement objects
+  gang,               // too few of its gang could start together
+  reserved,           // the room that it could use is held or booked, or its booking has not begun
 };
 
 // "fits-nowhere" and so on.
 std::string_view to_string(Reason reason);
 
+// What one rule had against a waiting job.
+struct Objection {
+  std::string rule;          // such as "spread"
+  std::string text;          // such as "Rack would be 2 out of balance, and MaxSkew is 1"
+  std::size_t machines = 0;  // how many with room it ruled out; 0 if it is about the job alone
+
+  bool operator==(const Objection&) const = default;
+};
+
 // Jobs of one submitter that look alike to matching, and why they still wait.
 struct Waiting {
   std::string submitter;
   Reason reason = Reason::busy;
-  std::string subject;            // the group or limit in the way, if any
-  std::vector<std::size_t> jobs;  // places in Snapshot::jobs, in queue order
+  std::string subject;                // the group or limit in the way, if any
+  std::vector<std::size_t> jobs;      // places in Snapshot::jobs, in queue order
+  std::vector<Objection> objections;  // for placement, gang and reserved; the weightiest first
+};
+
+// A running job that must leave though no match needs its room.
+struct Dismissal {
+  std::string job;  // "12.0"
+  std::string schedd;
+  std::string slot;
+  std::string cause;  // such as "it does not tolerate repair:NoExecute"
+
+  bool operator==(const Dismissal&) const = default;
 };
 
 // What a match takes, for a caller who makes the claim.
@@ -69,6 +94,10 @@ struct Plan {
   Warnings warnings;
   Work work;
   std::vector<Grant> grants;  // one for each match
+  std::vector<Dismissal> dismissals;
+  std::vector<Hold> holds;  // for the next cycle's Commitments
+  // When time alone may next change a decision, as a locality delay or a toleration runs out.
+  std::optional<std::int64_t> look_again_at;
 };
 
 }  // namespace parley::negotiator

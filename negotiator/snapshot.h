@@ -8,6 +8,7 @@
 
 #include "classad/ad.h"
 #include "classad/support/error.h"
+#include "negotiator/commitments.h"
 
 namespace parley::negotiator {
 
@@ -42,10 +43,11 @@ struct Job {
 };
 
 // A pool at one moment: slots in every state and jobs of every status, in any order, with no name
-// or id twice. It owns nothing.
+// or id twice. A job with JobStatus 2 and a RemoteHost counts as running there. It owns no ad.
 struct Snapshot {
   std::span<const Machine> machines;
   std::span<const Job> jobs;
+  Commitments commitments;
 };
 
 }  // namespace parley::negotiator

@@ -76,7 +76,8 @@ class VictimReader {
     for (rows_.bind(cycle, position); rows_.step();) {
       Eviction& one = victims.emplace_back();
       one.rule = stored_choice(connection_, rows_.text(0), to_string,
-                               {EvictionRule::rank, EvictionRule::priority, EvictionRule::reclaim});
+                               {EvictionRule::rank, EvictionRule::priority, EvictionRule::reclaim,
+                                EvictionRule::priority_class});
       rows_.read(1, one.slot, one.job, one.schedd, one.submitter, one.group, one.weight,
                  one.run_seconds);
     }

@@ -98,6 +98,7 @@ struct Reading {
   std::int64_t now = 0;
   unsigned threads = 1;
   Warnings& warnings;
+  const Commitments* commitments = nullptr;  // given for a cycle
 };
 
 }  // namespace parley::negotiator
