@@ -34,6 +34,8 @@ class Configuration {
 
   // Valid while this Configuration stays where it is.
   Expander expander() const { return {macros_, *host_}; }
+  // To watch what is looked up from now on, or to hide a knob.
+  void set_overlay(MacroTable::Overlay overlay) { macros_.set_overlay(std::move(overlay)); }
 
  private:
   explicit Configuration(const Host& host);

@@ -43,6 +43,9 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     {"PRIORITY_HALFLIFE", "86400"},
     {"REMOTE_PRIO_FACTOR", "1e7"},
 
+    // The ledger
+    {"LEDGER_RETENTION_DAYS", "400"},
+
     // Honoured only at these values
     {"FORCE_NEGOTIATOR_SLOT_WEIGHT", "false"},
     {"MATCH_WORKING_CM_SLOTS", "false"},

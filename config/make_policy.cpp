@@ -121,6 +121,7 @@ Policy make_policy(const Configuration& configuration, Warnings& warnings) {
   read_matching(policy, knobs);
   read_preemption(policy, knobs, warnings);
   read_priorities(policy, knobs);
+  policy.retention_days = present(knobs.number("LEDGER_RETENTION_DAYS", Range::non_negative));
   warn_of_unhonoured_knobs(knobs, warnings);
   read_limits(policy, knobs);  // Last, as foreign knobs may use up the bound on work.
   return policy;

@@ -83,6 +83,7 @@ struct Policy {
   Setting<double> default_limit;
 
   Setting<double> max_held_fraction;  // of the pool, for wide jobs
+  Setting<double> retention_days;     // of the ledger's detail; 0 keeps it for ever
 
   // Never null. See config/placement.h and config/reservations.h.
   std::shared_ptr<const Placement> placement;
