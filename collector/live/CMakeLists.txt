@@ -1,6 +1,6 @@
 parley_library(live
   admission.cpp claiming.cpp lifecycle.cpp listing.cpp machines.cpp matchmaker.cpp pool.cpp
-  queue.cpp settings.cpp slot_ads.cpp slots.cpp storable.cpp store.cpp usage.cpp users.cpp)
+  queue.cpp reasons.cpp settings.cpp slot_ads.cpp slots.cpp storable.cpp store.cpp usage.cpp users.cpp)
 target_link_libraries(parley_live PUBLIC parley_collector)
 # These files are small beside the headers that they all read.
 set_target_properties(parley_live PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

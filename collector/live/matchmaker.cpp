@@ -4,11 +4,16 @@
 
 namespace parley::live {
 
-negotiator::Plan Matchmaker::negotiate(
-    CycleInput input, const std::function<void(std::string_view)>& between_phases) {
+negotiator::Plan Matchmaker::negotiate(CycleInput input,
+                                       const std::function<void(std::string_view)>& between_phases,
+                                       bool explain) {
   take_in(input);
   return index_->negotiate(input.standings, input.now,
-                           {.phase_done = between_phases, .explain = false, .list_grants = true});
+                           {.phase_done = between_phases, .explain = explain, .list_grants = true});
+}
+
+SharedReasons Matchmaker::take_reasons(negotiator::Plan& plan) const {
+  return std::make_shared<const Reasons>(plan, index_.value());
 }
 
 void Matchmaker::take_in(CycleInput& input) {

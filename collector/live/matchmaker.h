@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "collector/live/reasons.h"
 #include "collector/live/slots.h"
 #include "negotiator/index.h"
 
@@ -25,7 +26,10 @@ class Matchmaker {
 
   // `between_phases` may throw, to give up the cycle; the input has been taken in all the same.
   negotiator::Plan negotiate(CycleInput input,
-                             const std::function<void(std::string_view)>& between_phases = {});
+                             const std::function<void(std::string_view)>& between_phases = {},
+                             bool explain = false);
+  // Of the plan that was just made with `explain`.
+  SharedReasons take_reasons(negotiator::Plan& plan) const;
 
  private:
   void take_in(CycleInput& input);

@@ -69,10 +69,11 @@ std::string_view Call::choice(std::string_view name,
 }
 
 Routes::Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-               std::function<Warnings()> reload)
+               Cycles& cycles, std::function<Warnings()> reload)
     : pool_(pool),
       ledger_(store.path()),
       waiters_(waiters),
+      cycles_(cycles),
       reload_(std::move(reload)),
       tokens_(store),
       access_(tokens_, pool.settings()),

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "collector/server/access.h"
+#include "collector/server/cycles.h"
 #include "collector/server/side_thread.h"
 #include "collector/server/waiters.h"
 
@@ -32,7 +33,7 @@ class Routes {
  public:
   // `reload` throws Error, or returns the warnings of the new configuration.
   Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-         std::function<Warnings()> reload);
+         Cycles& cycles, std::function<Warnings()> reload);
 
   // A refusal that needs no look at the body.
   std::optional<http::Response> screen(const http::Request& request);
@@ -78,6 +79,7 @@ class Routes {
   live::Pool& pool_;
   std::string ledger_;
   Waiters& waiters_;
+  Cycles& cycles_;
   std::function<Warnings()> reload_;
   Tokens tokens_;
   Access access_;

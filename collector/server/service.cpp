@@ -48,8 +48,8 @@ class Service::Parts {
                 react();
               }),
         waiters_(pool_, http_),
-        routes_(pool_, store_, http_, waiters_, [this] { return reload(); }),
-        cycles_(pool_, http_, [this] { react(); }) {}
+        cycles_(pool_, http_, [this] { react(); }),
+        routes_(pool_, store_, http_, waiters_, cycles_, [this] { return reload(); }) {}
 
   const std::string& socket() const { return socket_; }
 
@@ -139,8 +139,8 @@ class Service::Parts {
   std::int64_t request_megabytes_;
   http::Server http_;
   Waiters waiters_;
-  Routes routes_;
   Cycles cycles_;
+  Routes routes_;
   std::int64_t last_tick_ = 0;
 };
 

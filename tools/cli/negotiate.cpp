@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "accountant/ledger/ledger.h"
-#include "accountant/priorities.h"
 #include "collector/ad_store.h"
 #include "tools/cli/output.h"
 #include "tools/cli/plan_report.h"
@@ -105,13 +104,7 @@ void run_negotiate(const NegotiateOptions& options) {
     stopwatch.lap("recall");
   }
   const std::int64_t now = options.snapshot.now.value_or(wall_clock());
-  if (standings.time > now) {
-    warnings.push_back({{options.db},
-                        "its last cycle, at " + format_time(*standings.time) +
-                            ", is later than this one, so priorities stay as they were"});
-  }
-  advance(standings, policy, now);
-  if (files.priorities) apply_priorities(standings, *files.priorities, policy, warnings);
+  standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
   const negotiator::Plan plan = negotiate(store.snapshot(), policy, standings, now, how);
   stopwatch.lap("finish");

@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <thread>
 
+#include "accountant/priorities.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/times.h"
 
 namespace parley::cli {
 
-void SnapshotOptions::add_to(Command& command) {
+void SnapshotOptions::add_to(Command& command, Need files) {
   constexpr unsigned kMostByDefault = 8;  // More gain little, and each holds a buffer.
   threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMostByDefault);
   command.text("--config", config, "FILE", "The pool's HTCondor configuration");
-  command.texts("--machines", machines, "FILE", "Slot ads, as from `condor_status -long`",
-                Need::required);
-  command.texts("--jobs", jobs, "FILE", "Job ads, as from `condor_q -long`", Need::required);
+  command.texts("--machines", machines, "FILE", "Slot ads, as from `condor_status -long`", files);
+  command.texts("--jobs", jobs, "FILE", "Job ads, as from `condor_q -long`", files);
   command.text("--priorities", priorities, "FILE", "Priorities, as from `condor_userprio -long`");
   command.time("--now", now, "The time of the cycle; by default the clock's");
   command.count("--threads", threads, 1, 256, "Threads for reading and matching");
@@ -37,6 +38,19 @@ SnapshotFiles SnapshotOptions::read(Warnings& warnings) const {
     warnings.insert(warnings.end(), noted.begin(), noted.end());
   }
   return files;
+}
+
+accountant::Standings standings_at(std::int64_t now, accountant::Standings recalled,
+                                   const std::string& db, const SnapshotFiles& files,
+                                   Warnings& warnings) {
+  if (recalled.time > now) {
+    warnings.push_back({{db},
+                        "its last cycle, at " + format_time(*recalled.time) +
+                            ", is later than this one, so priorities stay as they were"});
+  }
+  advance(recalled, files.policy, now);
+  if (files.priorities) apply_priorities(recalled, *files.priorities, files.policy, warnings);
+  return recalled;
 }
 
 }  // namespace parley::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "accountant/standings.h"
 #include "classad/io/read.h"
 #include "config/policy.h"
 #include "tools/cli/command.h"
@@ -28,9 +29,16 @@ struct SnapshotOptions {
   std::optional<std::int64_t> now;
   unsigned threads = 1;
 
-  void add_to(Command& command);
+  // `files` says whether --machines and --jobs must be given.
+  void add_to(Command& command, Need files = Need::required);
   // Shows progress if standard error is a terminal.
   SnapshotFiles read(Warnings& warnings) const;
 };
+
+// The standings for a cycle at `now`: those `recalled` from the ledger `db`, if any, brought up to
+// date and overridden by --priorities.
+accountant::Standings standings_at(std::int64_t now, accountant::Standings recalled,
+                                   const std::string& db, const SnapshotFiles& files,
+                                   Warnings& warnings);
 
 }  // namespace parley::cli
