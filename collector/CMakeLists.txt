@@ -1,4 +1,5 @@
 add_subdirectory(http)
+add_subdirectory(pages)
 
 parley_library(collector ad_store.cpp fields.cpp protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::negotiator)

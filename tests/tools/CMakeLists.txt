@@ -1,5 +1,5 @@
 # Runs the real program: single commands, servers and workers.
-add_library(parley_test_processes STATIC live_pool.cpp run.cpp)
+add_library(parley_test_processes STATIC browser.cpp live_pool.cpp run.cpp)
 target_link_libraries(parley_test_processes PUBLIC parley_http parley_test_support)
 target_compile_definitions(parley_test_processes PUBLIC PARLEY_PROGRAM="$<TARGET_FILE:parley>")
 target_compile_options(parley_test_processes PRIVATE -O0)
@@ -15,6 +15,8 @@ add_dependencies(tools_tests parley)
 
 parley_test(live parley_test_processes http_test.cpp live_access_test.cpp live_commands_test.cpp)
 add_dependencies(live_tests parley)
+
+parley_test(pages "parley_pages;parley_test_processes" pages_test.cpp)
 
 parley_test(worker "parley_worker;parley_test_processes"
   crash_test.cpp worker_rules_test.cpp worker_test.cpp)
