@@ -46,6 +46,23 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     // The ledger
     {"LEDGER_RETENTION_DAYS", "400"},
 
+    // Reservations
+    {"RESERVATION_AGENT", "try-many"},
+    {"RESERVATION_AT_END", "move"},
+    {"RESERVATION_AVERAGE_LIMIT", "1"},
+    {"RESERVATION_AVERAGE_WINDOW", "86400"},
+    {"RESERVATION_DIRECTION", "early"},
+    {"RESERVATION_DRAIN_TIME", "3600"},
+    {"RESERVATION_ENFORCEMENT_WINDOW", "3600"},
+    {"RESERVATION_INSTANT_LIMIT", "1"},
+    {"RESERVATION_LISTERS", "*"},
+    {"RESERVATION_MAX_PERIOD", "86400"},
+    {"RESERVATION_POLICY", "capacity-over-time"},
+    {"RESERVATION_REPLAN_GRACE", "300"},
+    {"RESERVATION_SMOOTHNESS", "10"},
+    {"RESERVATION_STEP", "1"},
+    {"RESERVATION_SUBMITTERS", "*"},
+
     // Honoured only at these values
     {"FORCE_NEGOTIATOR_SLOT_WEIGHT", "false"},
     {"MATCH_WORKING_CM_SLOTS", "false"},

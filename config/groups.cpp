@@ -96,9 +96,9 @@ Group read_group(std::string_view name, const PoolFlags& pool, KnobReader& knobs
 // The group that a knob is about, unless it is listed or the knob is of another kind.
 std::optional<std::string_view> unlisted_group(std::string_view knob,
                                                std::span<const std::string_view> names) {
-  constexpr std::array<std::string_view, 6> kPrefixes = {
-      "GROUP_QUOTA_",       "GROUP_QUOTA_DYNAMIC_", "GROUP_ACCEPT_SURPLUS_",
-      "GROUP_AUTOREGROUP_", "GROUP_PRIO_FACTOR_",   "GROUP_USERS_"};
+  constexpr std::array<std::string_view, 7> kPrefixes = {
+      "GROUP_QUOTA_",       "GROUP_QUOTA_DYNAMIC_", "GROUP_ACCEPT_SURPLUS_", "GROUP_AUTOREGROUP_",
+      "GROUP_PRIO_FACTOR_", "GROUP_USERS_",         "GROUP_RESERVABLE_"};
   if (equal_ignoring_case(knob, "GROUP_QUOTA_MAX_ALLOCATION_ROUNDS") ||
       equal_ignoring_case(knob, "GROUP_QUOTA_ROUND_ROBIN_RATE")) {
     return std::nullopt;

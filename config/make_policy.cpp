@@ -4,6 +4,7 @@
 #include "config/groups.h"
 #include "config/knob_reader.h"
 #include "config/policy.h"
+#include "config/reservations.h"
 #include "config/unhonoured.h"
 
 namespace parley::config {
@@ -118,6 +119,7 @@ Policy make_policy(const Configuration& configuration, Warnings& warnings) {
   KnobReader knobs(configuration.expander());
   Policy policy;
   read_sharing(policy, knobs, warnings);
+  policy.reservations = read_reservations(policy.groups, knobs, warnings);
   read_matching(policy, knobs);
   read_preemption(policy, knobs, warnings);
   read_priorities(policy, knobs);

@@ -19,20 +19,15 @@ void read_count(config::KnobReader& knobs, std::string_view knob, std::int64_t& 
   }
 }
 
-UserList user_list(std::string_view text) {
-  const std::vector<std::string_view> names = split_list(text);
-  return {{names.begin(), names.end()}};
-}
-
 void read_access(config::KnobReader& knobs, Settings& settings) {
   if (const std::string users = knobs.text("POOL_USERS").value; !users.empty()) {
-    settings.users = user_list(users);
+    settings.users = UserList::of(users);
   }
-  settings.workers = user_list(knobs.text("POOL_WORKERS").value);
-  settings.admins = user_list(knobs.text("POOL_ADMINS").value);
+  settings.workers = UserList::of(knobs.text("POOL_WORKERS").value);
+  settings.admins = UserList::of(knobs.text("POOL_ADMINS").value);
   for (config::GroupId group = 1; group < settings.policy.groups.size(); ++group) {
     const std::string users = knobs.text("GROUP_USERS_" + settings.policy.groups[group].name).value;
-    if (!users.empty()) settings.group_users[group] = user_list(users);
+    if (!users.empty()) settings.group_users[group] = UserList::of(users);
   }
 }
 
@@ -71,10 +66,6 @@ void close_faulty_limits(Settings& settings, Warnings& warnings) {
 }
 
 }  // namespace
-
-bool UserList::includes(std::string_view user) const {
-  return std::ranges::any_of(names, [&](const auto& name) { return name == "*" || name == user; });
-}
 
 bool Settings::may_use(config::GroupId group, std::string_view user) const {
   for (; group != config::kRootGroup; group = policy.groups[group].parent) {

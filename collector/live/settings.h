@@ -9,14 +9,11 @@
 #include "classad/ad.h"
 #include "config/configuration.h"
 #include "config/policy.h"
+#include "config/user_list.h"
 
 namespace parley::live {
 
-struct UserList {
-  std::vector<std::string> names;  // "*" is everyone
-
-  bool includes(std::string_view user) const;
-};
+using config::UserList;
 
 // All that the configuration says to a server. docs/server.md lists the knobs. Times are seconds.
 struct Settings {

@@ -25,6 +25,7 @@ Cluster::Cluster(const Context& context, const SubmitterHost& host, Macros& macr
                  Warnings& warnings)
     : macros_(&macros), draft_(context, host, macros, warnings) {
   for (const Rule& rule : process_rules()) add_step(Stage::command, rule.apply);
+  for (const Rule& rule : booking_rules()) add_step(Stage::command, rule.apply);
   for (const Rule& rule : scheduling_rules()) add_step(Stage::command, rule.apply);
   for (const Rule& rule : request_rules()) add_step(Stage::request, rule.apply);
   add_step(Stage::requirements, [this](Draft&) { apply_requirements(); });

@@ -1,41 +1,21 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 
 #include <fmt/format.h>
 
 #include "classad/forms.h"
 #include "classad/literals.h"
 #include "classad/support/text.h"
+#include "config/quantities.h"
 #include "config/submit/rules.h"
 
 namespace parley::submit {
 namespace {
 
 using classad::Expr;
-
-enum class Unit { kilobytes = 1, megabytes = 2 };  // as a power of 1024
-
-// "700", "1.5G", "512 MB" or "2GiB", rounded up to `unit`. Nothing if it is not such a size.
-std::optional<std::int64_t> parse_size(std::string_view text, Unit unit) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  double number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + digits, number);
-  if (result.ec != std::errc() || result.ptr != text.data() + digits) return std::nullopt;
-
-  if (const std::string suffix = to_lower(trim(text.substr(digits))); !suffix.empty()) {
-    const std::size_t letter = std::string_view("kmgt").find(suffix.front());
-    const std::string_view rest = std::string_view(suffix).substr(1);
-    if (letter == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) {
-      return std::nullopt;
-    }
-    number = std::ldexp(number, 10 * (static_cast<int>(letter) + 1 - static_cast<int>(unit)));
-  }
-  if (number >= 0x1p63) return std::nullopt;
-  return static_cast<std::int64_t>(std::ceil(number));
-}
+using config::parse_size;
+using config::SizeUnit;
 
 Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   Expr expr;
@@ -62,7 +42,7 @@ void set_count(Draft& draft, std::string_view name, const Setting& setting) {
   set_request(draft, name, setting, amount(draft, setting, "give a number without units"));
 }
 
-void set_size(Draft& draft, std::string_view name, const Setting& setting, Unit unit) {
+void set_size(Draft& draft, std::string_view name, const Setting& setting, SizeUnit unit) {
   if (const auto size = parse_size(setting.text, unit)) return draft.set_integer(name, *size);
   set_request(draft, name, setting, amount(draft, setting, "give a size such as 512M or 1.5GB"));
 }
@@ -79,9 +59,9 @@ void set_memory(Draft& draft) {
   // "1G, 4G" asks HTCondor to try again with more.
   const std::string_view text = memory->text;
   const std::size_t comma = text.find(',');
-  const auto first = parse_size(text.substr(0, comma), Unit::megabytes);
+  const auto first = parse_size(text.substr(0, comma), SizeUnit::megabytes);
   if (comma == std::string_view::npos || !first) {
-    return set_size(draft, "RequestMemory", *memory, Unit::megabytes);
+    return set_size(draft, "RequestMemory", *memory, SizeUnit::megabytes);
   }
   if (comma + 1 < text.size() && classad::is_digit(text[comma - 1]) &&
       classad::is_digit(text[comma + 1])) {
@@ -95,7 +75,7 @@ void set_disk(Draft& draft) {
   constexpr std::int64_t kUsualKilobytes = 1024;
   const auto disk = draft.command({"request_disk", "RequestDisk"});
   if (!disk) return draft.set_integer("RequestDisk", kUsualKilobytes);
-  set_size(draft, "RequestDisk", *disk, Unit::kilobytes);
+  set_size(draft, "RequestDisk", *disk, SizeUnit::kilobytes);
 }
 
 void set_gpu_capability(Draft& draft, std::string_view name, const Setting& setting) {
@@ -103,7 +83,7 @@ void set_gpu_capability(Draft& draft, std::string_view name, const Setting& sett
 }
 
 void set_gpu_memory(Draft& draft, std::string_view name, const Setting& setting) {
-  set_size(draft, name, setting, Unit::megabytes);
+  set_size(draft, name, setting, SizeUnit::megabytes);
 }
 
 // CUDA numbers version 11.2 as 11020.

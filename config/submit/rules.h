@@ -19,6 +19,7 @@ struct Rule {
 std::span<const Rule> process_rules();     // what runs, where and how
 std::span<const Rule> scheduling_rules();  // whose it is, and when it runs
 std::span<const Rule> request_rules();     // what it needs of a machine
+std::span<const Rule> booking_rules();     // its reservation, and how long it runs
 
 // Rules that exist only once a file uses their name. Each is empty for a name not of its kind.
 using NamedRule = std::function<void(Draft&)>;

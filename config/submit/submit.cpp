@@ -20,7 +20,8 @@ using config::Statement;
 std::vector<std::string_view> all_commands() {
   std::vector<std::string_view> names = listed_commands();
   names.emplace_back("requirements");
-  for (const std::span<const Rule> rules : {process_rules(), scheduling_rules(), request_rules()}) {
+  for (const std::span<const Rule> rules :
+       {booking_rules(), process_rules(), scheduling_rules(), request_rules()}) {
     for (const Rule& rule : rules) {
       for (const std::string_view name : split_list(rule.commands)) names.push_back(name);
     }

@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <array>
+
+#include "classad/support/text.h"
+#include "config/quantities.h"
+#include "config/submit/rules.h"
+
+namespace parley::submit {
+namespace {
+
+void set_reservation(Draft& draft) {
+  const auto reservation = draft.command({"reservation"});
+  if (!reservation) return;
+  std::string_view id = reservation->text;
+  if (id.size() > 1 && id.starts_with('"') && id.ends_with('"')) id = id.substr(1, id.size() - 2);
+  if (id.empty() || std::ranges::any_of(id, is_space)) {
+    reservation->refuse("give one id, as 'parley reserve list' shows it");
+  }
+  draft.set_text("Reservation", id);
+}
+
+// A plain duration, or else arithmetic on seconds.
+std::optional<std::int64_t> runtime_seconds(Draft& draft, const Setting& runtime) {
+  if (const auto seconds = config::parse_duration(runtime.text)) return seconds;
+  const bool arithmetic = runtime.text.find_first_not_of("0123456789+*/() ") == std::string::npos;
+  return arithmetic ? std::optional(draft.integer(runtime)) : std::nullopt;
+}
+
+void set_max_runtime(Draft& draft) {
+  const auto runtime = draft.command({"max_runtime", "MaxRuntime"});
+  if (!runtime) return;
+  const std::optional<std::int64_t> seconds = runtime_seconds(draft, *runtime);
+  if (seconds.value_or(0) <= 0) {
+    runtime->refuse("give a length of time above 0, such as 7200, 2h, 1h30m or 02:00:00");
+  }
+  draft.set_integer("MaxRuntime", *seconds);
+}
+
+}  // namespace
+
+std::span<const Rule> booking_rules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"reservation", set_reservation},
+      {"max_runtime", set_max_runtime},
+  });
+  return kRules;
+}
+
+}  // namespace parley::submit
