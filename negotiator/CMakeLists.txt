@@ -38,6 +38,17 @@ parley_library(negotiator
   search/lineup.cpp
   search/rank_orders.cpp
   search/scan.cpp
+  why/group.cpp
+  why/job.cpp
+  why/job_sentences.cpp
+  why/machine.cpp
+  why/phrases.cpp
+  why/pool_sentences.cpp
+  why/requests.cpp
+  why/rewording.cpp
+  why/scene.cpp
+  why/sieve.cpp
+  why/why.cpp
 )
 target_link_libraries(parley_negotiator PUBLIC Parley::accountant)
 # g++ 12 cannot see that a small_vector's inline storage is copied only when the elements are in it.

@@ -41,6 +41,8 @@ add_executable(parley
   cli/submit.cpp
   cli/usage.cpp
   cli/wait.cpp
+  cli/why.cpp
+  cli/why_report.cpp
   cli/worker.cpp
 )
 target_link_libraries(parley PRIVATE

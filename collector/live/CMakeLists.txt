@@ -1,5 +1,6 @@
 parley_library(live
-  admission.cpp claiming.cpp lifecycle.cpp listing.cpp machines.cpp matchmaker.cpp pool.cpp
+  admission.cpp claiming.cpp inquiry.cpp lifecycle.cpp listing.cpp machines.cpp matchmaker.cpp
+  pool.cpp
   queue.cpp reasons.cpp settings.cpp slot_ads.cpp slots.cpp storable.cpp store.cpp usage.cpp users.cpp)
 target_link_libraries(parley_live PUBLIC parley_collector)
 # These files are small beside the headers that they all read.

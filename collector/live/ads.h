@@ -50,6 +50,8 @@ struct Names {
   Name requirements{"Requirements"};
   Name user{"User"};
   Name user_log{"UserLog"};
+  Name wait_reason{"WaitReason"};
+  Name wait_subject{"WaitSubject"};
 
   // Of slots
   Name activity{"Activity"};

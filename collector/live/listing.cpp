@@ -75,6 +75,13 @@ class Lister {
   std::string text_ = "[";
 };
 
+void add_wait_reason(Ad& job, const Reasons& reasons) {
+  const negotiator::Waiting* waiting = reasons.of(job);
+  if (waiting == nullptr) return;
+  job.set(names().wait_reason, text(to_string(waiting->reason)));
+  if (!waiting->subject.empty()) job.set(names().wait_subject, text(waiting->subject));
+}
+
 bool agree_on(const Ad& a, const Ad& b, const std::vector<Name>& read) {
   return std::ranges::all_of(read, [&](Name name) {
     const classad::Expr* in_a = a.find(name);
@@ -111,7 +118,8 @@ bool Constraint::holds(const Ad& ad) {
   return result;
 }
 
-std::string list_jobs(std::vector<Ad> jobs, const Caller& caller, const Listing& listing) {
+std::string list_jobs(std::vector<Ad> jobs, const Caller& caller, const Listing& listing,
+                      const Reasons& reasons) {
   Lister lister(listing);
   for (Ad& each : jobs) {
     if (lister.full()) break;
@@ -120,6 +128,7 @@ std::string list_jobs(std::vector<Ad> jobs, const Caller& caller, const Listing&
       job.erase(names().environment);
       job.erase(names().env);
     }
+    add_wait_reason(job, reasons);
     lister.add(job);
   }
   return lister.finish();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/live/caller.h"
+#include "collector/live/reasons.h"
 #include "collector/live/slot_ads.h"
 
 // Work whose time grows with the pool. It takes copies, so that it can be done on another thread.
@@ -29,8 +30,10 @@ struct Listing {
   std::int64_t now = 0;
 };
 
-// Both give a JSON array, or throw Error.
-std::string list_jobs(std::vector<classad::Ad> jobs, const Caller& caller, const Listing& listing);
+// Both give a JSON array, or throw Error. A job that waits gains WaitReason, and WaitSubject if a
+// group or limit is in its way.
+std::string list_jobs(std::vector<classad::Ad> jobs, const Caller& caller, const Listing& listing,
+                      const Reasons& reasons = {});
 std::string list_slots(const std::vector<SlotView>& slots, const Listing& listing);
 
 // Looks for machines that would take the jobs of a cluster if they were empty.

@@ -4,16 +4,25 @@
 
 namespace parley::live {
 
+void add_machines(const SlotView& slot, classad::Evaluator& evaluator,
+                  std::vector<negotiator::Machine>& machines) {
+  for (classad::Ad& ad : slot_ads(slot, Audience::negotiator, evaluator)) {
+    std::string name(text_in(ad, names().name));
+    machines.push_back({std::move(name), std::move(ad)});
+  }
+}
+
 negotiator::Plan Matchmaker::negotiate(CycleInput input,
                                        const std::function<void(std::string_view)>& between_phases,
                                        bool explain) {
   take_in(input);
-  return index_->negotiate(input.standings, input.now,
+  given_ = {std::move(input.standings)};
+  return index_->negotiate(given_.standings, input.now,
                            {.phase_done = between_phases, .explain = explain, .list_grants = true});
 }
 
-SharedReasons Matchmaker::take_reasons(negotiator::Plan& plan) const {
-  return std::make_shared<const Reasons>(plan, index_.value());
+SharedReasons Matchmaker::take_reasons(negotiator::Plan& plan) {
+  return std::make_shared<const Reasons>(plan, index_.value(), std::move(given_));
 }
 
 void Matchmaker::take_in(CycleInput& input) {
@@ -25,12 +34,9 @@ void Matchmaker::take_in(CycleInput& input) {
 
   classad::Evaluator evaluator(input.now);
   for (const std::string& name : input.slots.removed) index_->remove_machine(name);
-  for (const SlotView& slot : input.slots.slots) {
-    for (classad::Ad& ad : slot_ads(slot, Audience::negotiator, evaluator)) {
-      std::string name(text_in(ad, names().name));
-      index_->put(negotiator::Machine{std::move(name), std::move(ad)});
-    }
-  }
+  std::vector<negotiator::Machine> machines;
+  for (const SlotView& slot : input.slots.slots) add_machines(slot, evaluator, machines);
+  for (negotiator::Machine& machine : machines) index_->put(std::move(machine));
 
   for (const JobKey key : input.withdrawn_jobs) {
     index_->remove_job({key.cluster, key.proc, schedd_});

@@ -19,6 +19,10 @@ struct CycleInput {
   std::vector<JobRecord> waiting_jobs;
 };
 
+// Adds the slot, and its dynamic slots, as the negotiator sees them.
+void add_machines(const SlotView& slot, classad::Evaluator& evaluator,
+                  std::vector<negotiator::Machine>& machines);
+
 // Keeps the negotiator's index between cycles. It is given every input, in order, on one thread.
 class Matchmaker {
  public:
@@ -29,13 +33,14 @@ class Matchmaker {
                              const std::function<void(std::string_view)>& between_phases = {},
                              bool explain = false);
   // Of the plan that was just made with `explain`.
-  SharedReasons take_reasons(negotiator::Plan& plan) const;
+  SharedReasons take_reasons(negotiator::Plan& plan);
 
  private:
   void take_in(CycleInput& input);
 
   std::string schedd_;
   std::optional<negotiator::Index> index_;
+  Reasons::Given given_;  // to the last cycle
 };
 
 }  // namespace parley::live

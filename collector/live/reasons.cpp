@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "collector/live/ads.h"
+
 namespace parley::live {
 
-Reasons::Reasons(negotiator::Plan& plan, const negotiator::Index& index)
-    : plan_{.cycle = {.time = plan.cycle.time,
+Reasons::Reasons(negotiator::Plan& plan, const negotiator::Index& index, Given given)
+    : given_(std::move(given)),
+      plan_{.cycle = {.time = plan.cycle.time,
                       .groups = plan.cycle.groups,
                       .submitters = plan.cycle.submitters,
                       .limits = plan.cycle.limits},
@@ -27,6 +30,12 @@ Reasons::Reasons(negotiator::Plan& plan, const negotiator::Index& index)
 const negotiator::Waiting* Reasons::of(JobKey job) const {
   const auto entry = std::ranges::lower_bound(entries_, job, {}, &Entry::job);
   return entry != entries_.end() && entry->job == job ? &plan_.waiting[entry->waiting] : nullptr;
+}
+
+const negotiator::Waiting* Reasons::of(const classad::Ad& job) const {
+  const bool idle = integer_in(job, names().job_status) == static_cast<int>(JobStatus::idle);
+  if (!idle || defines(job, names().remote_host)) return nullptr;
+  return of(JobKey{integer_in(job, names().cluster_id), integer_in(job, names().proc_id)});
 }
 
 }  // namespace parley::live

@@ -3,7 +3,7 @@ find_package(spdlog REQUIRED)
 
 parley_library(server
   access.cpp admin_routes.cpp cycles.cpp job_routes.cpp log.cpp routes.cpp service.cpp
-  side_thread.cpp tokens.cpp waiters.cpp)
+  side_thread.cpp tokens.cpp waiters.cpp why_routes.cpp)
 target_link_libraries(parley_server PUBLIC parley_http parley_live
                       PRIVATE OpenSSL::Crypto spdlog::spdlog)
 # These files are small beside the headers that they all read.

@@ -121,8 +121,8 @@ void Routes::list_jobs(const Call& call) {
     } else if (const live::Cluster* cluster = pool_.queue().find(*only)) {
       add(*cluster);
     }
-    return [jobs = std::move(jobs), caller, listing]() mutable {
-      return live::list_jobs(std::move(jobs), caller, listing);
+    return [jobs = std::move(jobs), reasons = cycles_.reasons(), caller, listing]() mutable {
+      return live::list_jobs(std::move(jobs), caller, listing, *reasons);
     };
   };
   answer_aside(prepare, call.reply);

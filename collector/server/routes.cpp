@@ -92,6 +92,7 @@ std::span<const Routes::Route> Routes::table() {
        &Routes::list_jobs},
       {"POST", "/v1/jobs/*", "", Role::user, &Routes::change_jobs},
       {"GET", "/v1/slots", "constraint, attributes, limit", Role::any, &Routes::list_slots},
+      {"GET", "/v1/why", "cluster, proc, group, machine", Role::any, &Routes::explain},
       {"GET", "/v1/usage", "", Role::any, &Routes::report_usage},
       {"GET", "/v1/quotas", "", Role::any, &Routes::report_usage},
       {"GET", "/v1/history", "kind, since, until, limit, before", Role::any,

@@ -62,6 +62,9 @@ class Routes {
   void advertise(const Call& call);
   void sync(const Call& call);
 
+  // why_routes.cpp
+  void explain(const Call& call);
+
   // admin_routes.cpp
   void whoami(const Call& call);
   void report_usage(const Call& call);

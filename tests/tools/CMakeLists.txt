@@ -18,6 +18,9 @@ add_dependencies(live_tests parley)
 
 parley_test(pages "parley_pages;parley_test_processes" pages_test.cpp)
 
+parley_test(why "parley_collector;parley_test_processes" why_test.cpp)
+add_dependencies(why_tests parley)
+
 parley_test(worker "parley_worker;parley_test_processes"
   crash_test.cpp worker_rules_test.cpp worker_test.cpp)
 add_dependencies(worker_tests parley)

@@ -86,9 +86,10 @@ TEST_CASE("the queue is listed and changed by id, owner or constraint") {
   said(pool.run({"remove", "1", "--constraint", "ProcId == 2"}));
   CHECK_THAT(
       said(pool.run({"queue"})),
-      Catch::Matches(R"(OWNER +BATCH_NAME +SUBMITTED +DONE +RUN +IDLE +HOLD +TOTAL +JOB_IDS\n)"
-                     R"(\S+ +nap +\S+ \S+ +1 +_ +1 +1 +3 +1\.0-1\n)"
-                     R"(\S+ +ID: 2 +\S+ \S+ +_ +_ +1 +_ +1 +2\.0\n[^]*3 jobs[^]*)"));
+      Catch::Matches(
+          R"(OWNER +BATCH_NAME +SUBMITTED +DONE +RUN +IDLE +HOLD +TOTAL +JOB_IDS +WHY_IDLE\n)"
+          R"(\S+ +nap +\S+ \S+ +1 +_ +1 +1 +3 +1\.0-1.*\n)"
+          R"(\S+ +ID: 2 +\S+ \S+ +_ +_ +1 +_ +1 +2\.0.*\n[^]*3 jobs[^]*)"));
   CHECK_THAT(said(pool.run({"queue", "--nobatch"})), Contains("sleep 600"));
   said(pool.run({"release", "--all"}));
   said(pool.run({"edit", "1.1", "2", "JobPrio", "-5", "Note=\"a b\""}));

@@ -66,6 +66,7 @@ void add_status_command(Command& parley);
 void add_submit_command(Command& parley);
 void add_usage_command(Command& parley);
 void add_wait_command(Command& parley);
+void add_why_command(Command& parley);
 void add_worker_command(Command& parley);
 
 }  // namespace parley::cli

@@ -9,6 +9,7 @@ void add_commands(Command& parley) {
   add_negotiate_command(parley);
   add_submit_command(parley);
   add_queue_command(parley);
+  add_why_command(parley);
   add_status_command(parley);
   add_wait_command(parley);
   add_job_action_commands(parley);

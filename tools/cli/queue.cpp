@@ -40,7 +40,7 @@ class JobTables {
   static constexpr std::string_view kAttributes =
       "ClusterId,ProcId,Owner,QDate,JobStatus,JobPrio,Cmd,Argv,JobBatchName,TotalSubmitProcs,"
       "RemoteHost,RemoteWallClockTime,JobCurrentStartDate,EnteredCurrentStatus,HoldReason,"
-      "RequestCpus,RequestMemory";
+      "RequestCpus,RequestMemory,WaitReason";
 
   JobTables(std::span<const Ad> jobs, std::int64_t now) : jobs_(jobs), now_(now), read_(now) {}
 
@@ -53,7 +53,8 @@ class JobTables {
                  {"IDLE", Cells::numbers},
                  {"HOLD", Cells::numbers},
                  {"TOTAL", Cells::numbers},
-                 {"JOB_IDS", Cells::whole_text}});
+                 {"JOB_IDS", Cells::whole_text},
+                 {"WHY_IDLE"}});
     for (auto first = jobs_.begin(); first != jobs_.end();) {
       const std::int64_t cluster = read_.whole(*first, "ClusterId");
       const auto end = std::find_if(first, jobs_.end(), [&](const Ad& job) {
@@ -72,6 +73,7 @@ class JobTables {
                  {"PRI", Cells::numbers},
                  {"CPUS", Cells::numbers},
                  {"MEM", Cells::numbers},
+                 {"WHY_IDLE", Cells::whole_text},
                  {"CMD"}},
                 [this](const Ad& job) -> std::vector<std::string> {
                   return {date(job, "QDate"),
@@ -80,6 +82,7 @@ class JobTables {
                           std::to_string(read_.whole(job, "JobPrio")),
                           read_.text(job, "RequestCpus"),
                           read_.text(job, "RequestMemory"),
+                          wait_reason(job),
                           command_line(job)};
                 });
   }
@@ -132,7 +135,26 @@ class JobTables {
             cell(count[JobStatus::idle]),
             cell(count[JobStatus::held]),
             cell(total),
-            id(first) + (batch.size() > 1 ? "-" + read_.text(batch.back(), "ProcId") : "")};
+            id(first) + (batch.size() > 1 ? "-" + read_.text(batch.back(), "ProcId") : ""),
+            wait_reasons(batch)};
+  }
+
+  // A matched job is idle until its worker starts it.
+  std::string wait_reason(const Ad& job) {
+    if (status_letter(job) != "I") return "";
+    return read_.text(job, "RemoteHost").empty() ? read_.text(job, "WaitReason") : "matched";
+  }
+
+  // "busy", or "90 busy, 10 fits-nowhere".
+  std::string wait_reasons(std::span<const Ad> batch) {
+    std::map<std::string, std::size_t> counts;
+    for (const Ad& job : batch) ++counts[wait_reason(job)];
+    counts.erase("");
+    if (counts.size() == 1) return counts.begin()->first;
+    std::vector<std::string> parts;
+    parts.reserve(counts.size());
+    for (const auto& [reason, jobs] : counts) parts.push_back(fmt::format("{} {}", jobs, reason));
+    return fmt::format("{}", fmt::join(parts, ", "));
   }
 
   std::string id(const Ad& job) {
@@ -215,6 +237,7 @@ void run_queue(const QueueOptions& options) {
   print(fmt::format("\nTotal: {}; {} removed, {} idle, {} running, {} held\n",
                     count_of(jobs.size(), "job"), count[JobStatus::removed], count[JobStatus::idle],
                     count[JobStatus::running], count[JobStatus::held]));
+  if (count[JobStatus::idle] > 0) print("'parley why JOB' says why a job is idle.\n");
   if (count[JobStatus::held] > 0 && !options.only_held) {
     print("'parley queue --hold' says why jobs are held.\n");
   }

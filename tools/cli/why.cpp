@@ -1,0 +1,119 @@
+#include "negotiator/why/why.h"
+
+#include <memory>
+
+#include "accountant/ledger/format.h"
+#include "accountant/ledger/tables.h"
+#include "collector/ad_store.h"
+#include "tools/cli/output.h"
+#include "tools/cli/pool_client.h"
+#include "tools/cli/pool_options.h"
+#include "tools/cli/snapshot_options.h"
+#include "tools/cli/why_report.h"
+
+namespace parley::cli {
+namespace {
+
+using negotiator::why::Question;
+
+struct WhyOptions {
+  std::string subject;
+  std::string group;
+  std::string machine;
+  SnapshotOptions snapshot;
+  std::string db;
+  PoolOptions pool;
+  bool json = false;
+};
+
+Question question_of(const WhyOptions& options) {
+  if (options.subject.empty() + options.group.empty() + options.machine.empty() != 2) {
+    wrong_usage("name one job, such as 12.0, or one group or machine");
+  }
+  if (options.subject.empty()) return {.group = options.group, .machine = options.machine};
+  const std::optional<JobId> id = JobId::parse(options.subject);
+  if (!id) return {.group = options.subject, .machine = options.subject};
+  return {id->schedd, id->cluster, id->process};
+}
+
+bool is_about_snapshot(const WhyOptions& options) {
+  const SnapshotOptions& files = options.snapshot;
+  if (files.machines.empty() && files.jobs.empty() && files.config.empty() &&
+      files.priorities.empty() && !files.now && options.db.empty()) {
+    return false;
+  }
+  if (!options.pool.dir.empty() || !options.pool.server.empty()) {
+    wrong_usage("give the files of a snapshot or a live pool, not both");
+  }
+  if (files.machines.empty() || files.jobs.empty()) {
+    wrong_usage("a snapshot needs both --machines and --jobs");
+  }
+  return true;
+}
+
+accountant::Standings standings_in(const std::string& db) {
+  using accountant::sql::Connection;
+  if (db.empty()) return {};
+  Connection connection(accountant::existing_ledger(db), Connection::Mode::read);
+  const accountant::sql::Transaction one_view(connection, Connection::Mode::read);
+  accountant::Standings standings = accountant::read_standings(connection);
+  connection.confirm_reads();
+  return standings;
+}
+
+std::string ask_snapshot(const WhyOptions& options, const Question& question) {
+  const unsigned threads = options.snapshot.threads;
+  Warnings warnings;
+  SnapshotFiles files = options.snapshot.read(warnings);
+  const collector::AdStore store(std::move(files.machines), std::move(files.jobs), threads,
+                                 warnings);
+  const std::int64_t now = options.snapshot.now.value_or(wall_clock());
+  const accountant::Standings standings =
+      standings_at(now, standings_in(options.db), options.db, files, warnings);
+
+  const negotiator::Snapshot snapshot = store.snapshot();
+  const negotiator::Plan plan =
+      negotiate(snapshot, files.policy, standings, now, {.threads = threads, .list_grants = true});
+  warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  print_warnings(warnings);
+  return negotiator::why::answer({snapshot, files.policy, standings, plan, threads}, question);
+}
+
+std::string ask_pool(const PoolOptions& options, const Question& question) {
+  PoolClient pool(options.endpoint());
+  http::Query query;
+  if (question.cluster) {
+    JobId{question.schedd, *question.cluster}.check_schedd(pool);
+    query["cluster"] = std::to_string(*question.cluster);
+  }
+  if (question.proc) query["proc"] = std::to_string(*question.proc);
+  if (!question.group.empty()) query["group"] = question.group;
+  if (!question.machine.empty()) query["machine"] = question.machine;
+  return pool.get("/v1/why", std::move(query));
+}
+
+void run_why(const WhyOptions& options) {
+  const Question question = question_of(options);
+  const std::string answer = is_about_snapshot(options) ? ask_snapshot(options, question)
+                                                        : ask_pool(options.pool, question);
+  options.json ? print_reply(answer) : print_answer(answer);
+}
+
+}  // namespace
+
+void add_why_command(Command& parley) {
+  const auto options = std::make_shared<WhyOptions>();
+  Command command = parley.subcommand(
+      "why", "Say why a job waits, a group is below its quota or a machine idles");
+  command.text("WHAT", options->subject, "",
+               "A job, group or machine; for example: parley why 12.0");
+  command.text("--group", options->group, "NAME", "A group, whatever its name looks like");
+  command.text("--machine", options->machine, "NAME", "A slot or host, likewise");
+  command.flag("--json", options->json, "Print JSON");
+  options->pool.add_to(command);
+  options->snapshot.add_to(command, Need::optional);
+  command.text("--db", options->db, "FILE", "A ledger that gives priorities; it is only read");
+  command.on_run([options] { run_why(*options); });
+}
+
+}  // namespace parley::cli
