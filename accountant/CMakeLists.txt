@@ -1,7 +1,8 @@
 find_package(SQLite3 3.33 REQUIRED)
 
 parley_library(accountant
-  cycle.cpp priorities.cpp standings.cpp
-  ledger/format.cpp ledger/ledger.cpp ledger/ownership.cpp ledger/reader.cpp ledger/sqlite.cpp
+  calendar.cpp cycle.cpp priorities.cpp standings.cpp usage_span.cpp
+  ledger/format.cpp ledger/ledger.cpp ledger/metering.cpp ledger/ownership.cpp ledger/reader.cpp
+  ledger/retention.cpp ledger/series.cpp ledger/spans.cpp ledger/sqlite.cpp
   ledger/tables.cpp)
 target_link_libraries(parley_accountant PUBLIC parley_classad parley_config PRIVATE SQLite::SQLite3)

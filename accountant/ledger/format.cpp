@@ -173,7 +173,89 @@ CREATE TABLE tokens (
 );
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2};
+// Dated usage, in thousandths of a weighted second, and the totals of detail that has rolled up.
+// `kind` is an AccountKind and `unit` a TimeUnit. What an older ledger accumulated has no date.
+constexpr std::string_view kVersion3 = R"sql(
+CREATE TABLE usage_spans (
+  since INTEGER PRIMARY KEY,
+  until INTEGER NOT NULL,
+  unit INTEGER NOT NULL,
+  steady INTEGER NOT NULL
+);
+CREATE INDEX spans_by_unit ON usage_spans (unit, since);
+CREATE TABLE usage_rows (
+  kind INTEGER NOT NULL,
+  since INTEGER NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL COLLATE NOCASE,
+  delivered REAL NOT NULL,
+  promised REAL NOT NULL,
+  due REAL NOT NULL,
+  waiting REAL NOT NULL,
+  PRIMARY KEY (kind, since, submitter, group_name)
+) WITHOUT ROWID;
+CREATE VIEW group_usage AS
+  SELECT since, until, steady, group_name, delivered / 1000 AS delivered_seconds,
+         promised / 1000 AS promised_seconds, due / 1000 AS due_seconds,
+         waiting / 1000 AS waiting_seconds
+  FROM usage_spans JOIN usage_rows USING (since) WHERE kind = 0;
+CREATE VIEW submitter_usage AS
+  SELECT since, until, steady, submitter, group_name, delivered / 1000 AS delivered_seconds,
+         promised / 1000 AS promised_seconds, due / 1000 AS due_seconds,
+         waiting / 1000 AS waiting_seconds
+  FROM usage_spans JOIN usage_rows USING (since) WHERE kind = 1;
+CREATE TABLE undated_rows (
+  submitter TEXT PRIMARY KEY,
+  delivered REAL NOT NULL
+) WITHOUT ROWID;
+CREATE VIEW undated_usage AS
+  SELECT submitter, delivered / 1000 AS delivered_seconds FROM undated_rows;
+CREATE TABLE activity_rows (
+  month TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL,
+  last_time INTEGER NOT NULL,
+  matches INTEGER NOT NULL DEFAULT 0,
+  matched_weight REAL NOT NULL DEFAULT 0,
+  evictions INTEGER NOT NULL DEFAULT 0,
+  evicted_weight REAL NOT NULL DEFAULT 0,
+  lost_seconds REAL NOT NULL DEFAULT 0,
+  jobs INTEGER NOT NULL DEFAULT 0,
+  wall_seconds REAL NOT NULL DEFAULT 0,
+  cpu_seconds REAL NOT NULL DEFAULT 0,
+  PRIMARY KEY (month, submitter, group_name)
+) WITHOUT ROWID;
+CREATE VIEW monthly_activity AS
+  SELECT strftime('%Y-%m', time, 'unixepoch') AS month, submitter, group_name,
+         sum(matches) AS matches, total(matched_weight) AS matched_weight,
+         sum(evictions) AS evictions, total(evicted_weight) AS evicted_weight,
+         total(lost_seconds) AS lost_seconds, sum(jobs) AS jobs,
+         total(wall_seconds) AS wall_seconds, total(cpu_seconds) AS cpu_seconds
+  FROM (SELECT last_time AS time, submitter, group_name, matches, matched_weight, evictions,
+               evicted_weight, lost_seconds, jobs, wall_seconds, cpu_seconds FROM activity_rows
+        UNION ALL SELECT time, submitter, group_name, 1, weight, 0, 0, 0, 0, 0, 0 FROM matches
+        UNION ALL SELECT time, submitter, group_name, 0, 0, 1, weight, lost_seconds, 0, 0, 0
+                  FROM evictions
+        UNION ALL SELECT time, submitter, group_name, 0, 0, 0, 0, 0, 1, wall_seconds, cpu_seconds
+                  FROM finished_jobs)
+  GROUP BY 1, 2, 3;
+CREATE TABLE days_of_use (
+  day INTEGER PRIMARY KEY,
+  rolled_up INTEGER NOT NULL
+);
+CREATE INDEX unused_clusters ON clusters (cluster) WHERE digest = '';
+ALTER TABLE submitters ADD COLUMN matched REAL NOT NULL DEFAULT 0;
+
+UPDATE submitters SET matched = last.weight
+  FROM (SELECT submitter, total(weight) AS weight FROM match_rows
+        WHERE cycle = (SELECT max(cycle) FROM cycles) GROUP BY 1) AS last
+  WHERE last.submitter = name;
+INSERT INTO undated_rows
+  SELECT name, round(accumulated_seconds * 1000) FROM submitters WHERE accumulated_seconds > 0;
+INSERT INTO days_of_use SELECT DISTINCT charged_until / 86400, 0 FROM cycles;
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
 
 void check_every_page(sql::Connection& connection) {
   sql::Statement check(connection, "PRAGMA quick_check(1)");

@@ -32,6 +32,7 @@ class Ledger {
 
     // Adds the cycle, and stores the standings as settled by it. The policy gives each submitter's
     // group and factor, so that reports need no configuration. Returns the cycle's number.
+    // This and `restate` also date the usage since the last store, and roll up old detail.
     std::int64_t record(const Cycle& cycle, Standings standings, const config::Policy& policy);
 
     // Stores standings and shares that moved on with no match. Only a ledger that has no cycle yet
@@ -50,9 +51,13 @@ class Ledger {
 
    private:
     friend class Ledger;
-    explicit Transaction(sql::Connection& connection);
+    Transaction(sql::Connection& connection, bool of_server);
+
+    void store(const Cycle& cycle, const Standings& standings, const config::Policy& policy,
+               std::optional<std::int64_t> charged_before);
 
     sql::Transaction transaction_;
+    bool of_server_;
   };
 
   // Both throw Error, and change nothing, for a file that is damaged, another program's, or from a

@@ -12,18 +12,6 @@
 namespace parley::accountant {
 namespace {
 
-template <typename Enum>
-Enum stored_choice(const sql::Connection& connection, std::string_view word,
-                   std::string_view (*name_of)(Enum), std::initializer_list<Enum> choices) {
-  for (const Enum choice : choices) {
-    if (name_of(choice) == word) return choice;
-  }
-  throw Error({connection.path()},
-              fmt::format("the ledger holds '{}' where Parley writes no such word; restore it "
-                          "from a backup",
-                          word));
-}
-
 std::vector<SubmitterAccount> read_submitters(sql::Connection& connection, Standings& standings) {
   sql::Statement rows(connection, R"sql(
     SELECT name, group_name, demand, coalesce(factor, policy_factor)
@@ -35,23 +23,6 @@ std::vector<SubmitterAccount> read_submitters(sql::Connection& connection, Stand
     one.standing = standings.submitters[one.name];
   }
   return submitters;
-}
-
-std::vector<GroupShare> read_group_shares(sql::Connection& connection) {
-  using config::QuotaKind;
-  sql::Statement rows(connection, R"sql(
-    SELECT quota_kind, name, parent, configured_quota, accept_surplus, quota, own_quota, demand,
-           usage, own_usage
-    FROM group_shares ORDER BY position)sql");
-  std::vector<GroupShare> groups;
-  while (rows.step()) {
-    GroupShare& one = groups.emplace_back();
-    one.quota_kind = stored_choice(connection, rows.text(0), quota_kind_name,
-                                   {QuotaKind::none, QuotaKind::fixed, QuotaKind::fraction});
-    rows.read(1, one.name, one.parent, one.configured_quota, one.accept_surplus, one.quota,
-              one.own_quota, one.demand, one.usage, one.own_usage);
-  }
-  return groups;
 }
 
 std::vector<LimitUse> read_limits(sql::Connection& connection) {

@@ -12,6 +12,9 @@
 
 namespace parley::accountant {
 
+struct UsageQuery;
+struct UsageSeries;
+
 struct CycleStamp {
   std::int64_t number = 0;  // from 1
   std::int64_t time = 0;
@@ -57,6 +60,9 @@ class LedgerReader {
   // The same for the jobs that have left a live pool's queue.
   void for_each_finished(const MatchQuery& query,
                          const std::function<bool(const FinishedJob&)>& visit);
+
+  // Usage over a period; see accountant/usage_series.h. Throws Error past its limits.
+  UsageSeries usage(const UsageQuery& query);
 
  private:
   sql::Connection connection_;

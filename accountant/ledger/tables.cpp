@@ -45,10 +45,13 @@ void append_evictions(sql::Connection& connection, std::int64_t number, const Cy
 
 }  // namespace
 
-Standings read_standings(sql::Connection& connection) {
-  Standings standings;
+std::optional<std::int64_t> read_charged_until(sql::Connection& connection) {
   sql::Statement last(connection, "SELECT charged_until FROM cycles ORDER BY cycle DESC LIMIT 1");
-  if (last.step()) standings.time = last.integer(0);
+  return last.step() ? std::optional(last.integer(0)) : std::nullopt;
+}
+
+Standings read_standings(sql::Connection& connection) {
+  Standings standings{read_charged_until(connection)};
 
   sql::Statement submitters(connection, R"sql(
     SELECT name, real_priority, factor, floor, ceiling, usage, accumulated_seconds
@@ -68,6 +71,23 @@ Standings read_standings(sql::Connection& connection) {
                 one.accumulated_seconds);
   }
   return standings;
+}
+
+std::vector<GroupShare> read_group_shares(sql::Connection& connection) {
+  using config::QuotaKind;
+  sql::Statement rows(connection, R"sql(
+    SELECT quota_kind, name, parent, configured_quota, accept_surplus, quota, own_quota, demand,
+           usage, own_usage
+    FROM group_shares ORDER BY position)sql");
+  std::vector<GroupShare> groups;
+  while (rows.step()) {
+    GroupShare& one = groups.emplace_back();
+    one.quota_kind = stored_choice(connection, rows.text(0), quota_kind_name,
+                                   {QuotaKind::none, QuotaKind::fixed, QuotaKind::fraction});
+    rows.read(1, one.name, one.parent, one.configured_quota, one.accept_surplus, one.quota,
+              one.own_quota, one.demand, one.usage, one.own_usage);
+  }
+  return groups;
 }
 
 std::int64_t append_cycle(sql::Connection& connection, const Cycle& cycle,

@@ -4,6 +4,7 @@
 #include "collector/live/admission.h"
 #include "collector/server/log.h"
 #include "collector/server/routes.h"
+#include "collector/usage_protocol.h"
 
 namespace parley::server {
 namespace {
@@ -59,6 +60,21 @@ void Routes::whoami(const Call& call) {
 
 void Routes::report_usage(const Call& call) {
   call.reply({.body = protocol::encode(pool_.accounts(call.now))});
+}
+
+void Routes::report_usage_series(const Call& call) {
+  using accountant::AccountKind;
+  const bool of_groups = call.choice("by", {"group", "user"}) == "group";
+  accountant::UsageQuery query{.since = call.integer("since"),
+                               .until = call.integer("until"),
+                               .step = call.integer("step"),
+                               .kind = of_groups ? AccountKind::group : AccountKind::submitter,
+                               .now = call.now};
+  if (call.request.query.contains("name")) query.name = call.parameter("name");
+  auto read = [ledger = ledger_, query] {
+    return protocol::encode(accountant::LedgerReader(ledger).usage(query));
+  };
+  answer_aside([read] { return read; }, call.reply);
 }
 
 void Routes::set_terms(const Call& call) {

@@ -94,6 +94,8 @@ std::span<const Routes::Route> Routes::table() {
       {"GET", "/v1/slots", "constraint, attributes, limit", Role::any, &Routes::list_slots},
       {"GET", "/v1/why", "cluster, proc, group, machine", Role::any, &Routes::explain},
       {"GET", "/v1/usage", "", Role::any, &Routes::report_usage},
+      {"GET", "/v1/usage/series", "since, until, step, by, name", Role::any,
+       &Routes::report_usage_series},
       {"GET", "/v1/quotas", "", Role::any, &Routes::report_usage},
       {"GET", "/v1/history", "kind, since, until, limit, before", Role::any,
        &Routes::report_history},

@@ -68,6 +68,7 @@ class Routes {
   // admin_routes.cpp
   void whoami(const Call& call);
   void report_usage(const Call& call);
+  void report_usage_series(const Call& call);
   void set_terms(const Call& call);
   void report_history(const Call& call);
   void reload(const Call& call);

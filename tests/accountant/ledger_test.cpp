@@ -109,7 +109,7 @@ TEST_CASE_METHOD(LedgerFile, "matches and evictions can be queried in SQL") {
   CHECK(ask("SELECT lost_seconds FROM evictions WHERE rule = 'reclaim' AND by_job = '1.0'") ==
         3600);
   CHECK(ask("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 1);
-  CHECK(ask("PRAGMA user_version") == 2);
+  CHECK(ask("PRAGMA user_version") == std::ssize(ledger_migrations()));
 }
 
 TEST_CASE_METHOD(LedgerFile,
@@ -270,7 +270,7 @@ TEST_CASE_METHOD(LedgerFile, "format 1 is read as it is, and the next writer los
   CHECK(ledger.begin().standings() == standings);
   check_contents(1);
   ledger.begin().commit();
-  check_contents(2);
+  check_contents(std::ssize(ledger_migrations()));
   CHECK(ask("SELECT count(*) FROM jobs") == 0);
   CHECK((fs::status(path).permissions() & fs::perms::others_all) == fs::perms::none);
 }
