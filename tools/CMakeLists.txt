@@ -6,6 +6,7 @@ add_subdirectory(worker)
 # What the commands share: options, messages, tables and JSON.
 parley_library(cli
   cli/command.cpp
+  cli/csv.cpp
   cli/output.cpp
   cli/reports.cpp
   cli/table.cpp
@@ -40,6 +41,8 @@ add_executable(parley
   cli/status.cpp
   cli/submit.cpp
   cli/usage.cpp
+  cli/usage_period.cpp
+  cli/usage_period_report.cpp
   cli/wait.cpp
   cli/why.cpp
   cli/why_report.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/protocol.h"
+#include "collector/usage_protocol.h"
 
 namespace parley::cli {
 namespace {
@@ -19,6 +20,9 @@ class LedgerBooks final : public Books {
   }
   void for_each_finished(const MatchQuery& query, const JobVisitor& visit) override {
     ledger_.for_each_finished(query, visit);
+  }
+  accountant::UsageSeries usage(const accountant::UsageQuery& query) override {
+    return ledger_.usage(query);
   }
 
  private:
@@ -44,6 +48,15 @@ class LiveBooks final : public Books {
     for_each_page("jobs", query, [&](const auto& page) {
       return std::all_of(page.jobs.begin(), page.jobs.end(), visit);
     });
+  }
+
+  accountant::UsageSeries usage(const accountant::UsageQuery& query) override {
+    http::Query parameters{{"by", query.kind == accountant::AccountKind::group ? "group" : "user"}};
+    if (query.since) parameters["since"] = std::to_string(*query.since);
+    if (query.until) parameters["until"] = std::to_string(*query.until);
+    if (query.step) parameters["step"] = std::to_string(*query.step);
+    if (query.name) parameters["name"] = *query.name;
+    return protocol::decode_usage_series(pool_.get("/v1/usage/series", parameters));
   }
 
  private:

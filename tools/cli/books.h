@@ -21,6 +21,7 @@ class Books {
   virtual accountant::Accounts accounts() = 0;
   virtual void for_each_match(const accountant::MatchQuery& query, const MatchVisitor& visit) = 0;
   virtual void for_each_finished(const accountant::MatchQuery& query, const JobVisitor& visit) = 0;
+  virtual accountant::UsageSeries usage(const accountant::UsageQuery& query) = 0;
 };
 
 std::unique_ptr<Books> ledger_books(const std::string& path);

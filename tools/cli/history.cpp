@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "accountant/usage_series.h"
 #include "tools/cli/history_filter.h"
 #include "tools/cli/ledger_options.h"
 #include "tools/cli/output.h"
@@ -148,6 +149,15 @@ void print_history_tables(const Excerpt& matched, const Excerpt& evicted,
                 eviction_table(evicted.matches, evicted.times), finished_table(finished)});
 }
 
+void note_rolled_up(Books& books, std::optional<std::int64_t> since) {
+  const auto until = books.usage({.since = 0, .until = 0}).rolled_up_until;
+  if (!until || since > until) return;
+  print_message(
+      fmt::format("note: records up to {} may have rolled up into totals; 'parley usage "
+                  "--by day' covers that time",
+                  format_time(*until)));
+}
+
 void run_history(const HistoryOptions& options) {
   if (options.query.until && options.query.since > options.query.until) {
     wrong_usage("--since is later than --until");
@@ -170,6 +180,7 @@ void run_history(const HistoryOptions& options) {
     }
     if (!options.only_finished) evicted = find_evictions(*books, filter, options);
     if (!options.only_evictions) finished = find_finished(*books, filter, options);
+    note_rolled_up(*books, options.query.since);
   }
   if (options.ledger.json) return print_history_json(matched, evicted, finished);
   print_history_tables(matched, evicted, finished, options);

@@ -27,9 +27,10 @@ class HistoryFilter {
   bool admits(const accountant::CycleStamp& cycle, const accountant::Eviction& eviction,
               const accountant::Match& by);
   bool admits(const accountant::FinishedJob& job);
+  // By user and group alone.
+  bool is_party(std::string_view submitter, std::string_view group) const;
 
  private:
-  bool is_party(std::string_view submitter, std::string_view group) const;
   template <typename... Record>
   bool satisfies(const accountant::CycleStamp& cycle, const Record&... record);
 

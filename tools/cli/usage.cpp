@@ -8,6 +8,7 @@
 #include "tools/cli/ledger_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
+#include "tools/cli/usage_period.h"
 
 namespace parley::cli {
 namespace {
@@ -25,7 +26,13 @@ struct UsageOptions {
   bool clear_factor = false;
   bool clear_floor = false;
   bool clear_ceiling = false;
+  std::optional<std::int64_t> since;
+  std::optional<std::int64_t> until;
+  std::string by;
+  std::string group;
+  bool csv = false;
 
+  bool is_of_period() const { return since || until || !by.empty() || !group.empty() || csv; }
   bool sets() const { return factor || floor || ceiling; }
   bool changes() const { return sets() || clear_factor || clear_floor || clear_ceiling; }
 };
@@ -212,7 +219,31 @@ void print_usage_json(const Accounts& accounts) {
   print_json(json.end_object());
 }
 
+Breakdown breakdown_of(const UsageOptions& options) {
+  const std::string by = to_lower(options.by);
+  if (by.empty()) return options.user.empty() ? Breakdown::group : Breakdown::user;
+  if (by == "user") return Breakdown::user;
+  if (by == "day") return Breakdown::day;
+  if (by != "group") wrong_usage("--by takes user, group or day");
+  if (!options.user.empty()) wrong_usage("--user goes with --by user or --by day");
+  return Breakdown::group;
+}
+
+void report_period(const UsageOptions& options) {
+  if (options.changes()) wrong_usage("change terms or report on a period, not both");
+  if (options.csv && options.ledger.json) wrong_usage("give --csv or --json, not both");
+  if (options.since && options.until && *options.since >= *options.until) {
+    wrong_usage("--since must be before --until; a date alone means the start of that day");
+  }
+  const PeriodRequest request{options.since, options.until, breakdown_of(options), options.user,
+                              options.group};
+  const PeriodReport report = gather_period(*options.ledger.open(), request);
+  if (options.ledger.json) return print_period(report, PeriodForm::json);
+  print_period(report, options.csv ? PeriodForm::csv : PeriodForm::table);
+}
+
 void run_usage(const UsageOptions& options) {
+  if (options.is_of_period()) return report_period(options);
   if (options.changes()) change_terms(options);
   Accounts accounts = options.ledger.open()->accounts();
   if (!options.user.empty()) accounts = only_submitter(accounts, options.user);
@@ -226,10 +257,15 @@ void run_usage(const UsageOptions& options) {
 
 void add_usage_command(Command& parley) {
   const auto options = std::make_shared<UsageOptions>();
-  Command command =
-      parley.subcommand("usage", "Show priorities and usage; set a factor, floor or ceiling");
+  Command command = parley.subcommand(
+      "usage", "Show usage, now or over a period; set a factor, floor or ceiling");
   options->ledger.add_to(command);
   command.text("--user", options->user, "NAME@DOMAIN", "The one submitter to show or change");
+  command.time("--since", options->since, "Report promised against delivered, from this time");
+  command.time("--until", options->until, "The end of that period");
+  command.text("--by", options->by, "user|group|day", "The rows of that report; by default groups");
+  command.text("--group", options->group, "NAME", "Only this group and its subgroups");
+  command.flag("--csv", options->csv, "Print that report as CSV");
   command.number("--set-factor", options->factor, "Multiplies real priority; lower is better");
   command.number("--set-floor", options->floor, "Below this weight, go first in the group");
   command.number("--set-ceiling", options->ceiling, "Never hold more than this weight");
