@@ -5,6 +5,8 @@ parley_library(config
   macro/conditionals.cpp macro/expander.cpp macro/file_parts.cpp macro/functions.cpp
   macro/host.cpp macro/interpreter.cpp macro/lines.cpp macro/statement.cpp macro/syntax.cpp
   macro/table.cpp macro/templates.cpp
+  placement.cpp placement/classes.cpp placement/field.cpp placement/knobs.cpp
+  placement/profiles.cpp placement/spread.cpp placement/terms.cpp
   submit/cluster.cpp submit/draft.cpp submit/environment.cpp submit/macros.cpp
   submit/named_rules.cpp submit/process_rules.cpp submit/queue.cpp submit/request_rules.cpp
   submit/requirements.cpp submit/scheduling_rules.cpp submit/slice.cpp submit/submit.cpp

@@ -36,6 +36,10 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
      "(RemoteUserPrio * 1000000) - ifThenElse(isUndefined(TotalJobRuntime), 0, TotalJobRuntime)"},
     {"PREEMPTION_REQUIREMENTS", "False"},
 
+    // Placement
+    {"LOCALITY_DELAYS", "0"},
+    {"LOCALITY_LEVELS", "Machine, NodeGroup, Rack"},
+
     // Priorities
     {"DEFAULT_PRIO_FACTOR", "1000"},
     {"NICE_USER_ACCOUNTING_GROUP_NAME", "nice-user"},

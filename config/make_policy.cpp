@@ -3,6 +3,7 @@
 #include "config/configuration.h"
 #include "config/groups.h"
 #include "config/knob_reader.h"
+#include "config/placement.h"
 #include "config/policy.h"
 #include "config/reservations.h"
 #include "config/unhonoured.h"
@@ -124,6 +125,7 @@ Policy make_policy(const Configuration& configuration, Warnings& warnings) {
   read_preemption(policy, knobs, warnings);
   read_priorities(policy, knobs);
   policy.retention_days = present(knobs.number("LEDGER_RETENTION_DAYS", Range::non_negative));
+  policy.placement = std::make_shared<Placement>(read_placement(knobs, policy.groups, warnings));
   warn_of_unhonoured_knobs(knobs, warnings);
   read_limits(policy, knobs);  // Last, as foreign knobs may use up the bound on work.
   return policy;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -81,6 +82,9 @@ struct ClassQuota {
   std::vector<Cap> caps;
 };
 
+// What comes after the last locality level.
+inline constexpr std::string_view kAnywhere = "anywhere";
+
 struct LocalityLevel {
   classad::Name key;
   std::int64_t delay = 0;  // seconds after a job was queued; 0 for the nearest level
@@ -97,6 +101,15 @@ struct Placement {
 
   std::vector<LocalityLevel> levels;  // nearest first; "anywhere" comes after the last
   std::int64_t anywhere_delay = 0;
+
+  // These take a name in any case, with '_' for '-'.
+  std::optional<ProfileId> find_profile(std::string_view name) const;
+  std::optional<PriorityClassId> find_class(std::string_view name) const;
 };
+
+class KnobReader;
+
+// Throws Error for the first invalid knob.
+Placement read_placement(KnobReader& knobs, std::span<const Group> groups, Warnings& warnings);
 
 }  // namespace parley::config

@@ -28,6 +28,9 @@ parley_library(negotiator
   match/ranking.cpp
   match/shapes.cpp
   match/slot_states.cpp
+  placement/images.cpp
+  placement/taints.cpp
+  placement/wishes.cpp
   search/carved_list.cpp
   search/claimed_room.cpp
   search/eviction_rules.cpp

@@ -16,7 +16,7 @@ struct CachedImage {
 // "app" becomes "docker.io/library/app:latest". A path to a file stays as it is.
 std::string full_image_name(std::string_view name);
 
-// A machine's CachedImages. Throws Error if one is malformed.
+// A machine's CachedImages, each once and in order of name. Throws Error if one is malformed.
 std::vector<CachedImage> read_cached_images(const classad::Scope& machine,
                                             classad::Evaluator& evaluator);
 

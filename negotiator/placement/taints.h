@@ -4,9 +4,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "classad/evaluate.h"
+
+namespace parley::config {
+class Field;
+}
 
 namespace parley::negotiator {
 
@@ -30,6 +35,7 @@ struct Toleration {
   bool operator==(const Toleration&) const = default;
 };
 
+std::string_view to_string(Effect effect);
 // "gpu=a100:NoSchedule".
 std::string to_string(const Taint& taint);
 
@@ -39,7 +45,12 @@ std::span<const classad::Name> taint_attributes();
 // A machine's Taints, and those that follow from its condition. Throws Error if one is malformed.
 std::vector<Taint> read_taints(const classad::Scope& machine, classad::Evaluator& evaluator);
 
-// Whether a job may start in spite of the taint.
+// A job's Tolerations. Throws Error if one is malformed.
+std::vector<Toleration> read_tolerations(const config::Field& list);
+// Those that every daemon job has.
+std::span<const Toleration> daemon_tolerations();
+
+// Whether a job may start in spite of the taint. Keys and values ignore case.
 bool tolerates(std::span<const Toleration> tolerations, const Taint& taint);
 
 struct TaintDeadline {

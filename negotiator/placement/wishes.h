@@ -57,4 +57,7 @@ std::span<const classad::Name> wish_attributes();
 Wishes read_wishes(const classad::Scope& job, config::GroupId group, const config::Policy& policy,
                    classad::Evaluator& evaluator);
 
+// Throws those of the above errors that do not depend on the pool.
+void check_wishes(const classad::Scope& job, classad::Evaluator& evaluator);
+
 }  // namespace parley::negotiator

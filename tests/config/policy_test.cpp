@@ -7,7 +7,7 @@
 
 #include "classad/unparse.h"
 #include "config/groups.h"
-#include "tests/support/scratch.h"
+#include "tests/support/cases.h"
 
 namespace parley::config {
 namespace {
@@ -83,39 +83,10 @@ Lines policy_outcome(std::string_view text) {
   }
 }
 
-struct PolicyCase {
-  std::string title;
-  std::string text;
-  Lines expected;
-};
-
-std::vector<PolicyCase> read_policy_cases() {
-  std::vector<PolicyCase> cases(1);
-  bool in_answer = false;
-  for (const std::string& line : testing::source_lines("tests/data/policy.txt")) {
-    if (line.starts_with("== ")) {
-      cases.push_back({line});
-      in_answer = false;
-    } else if (line == "----") {
-      in_answer = true;
-    } else if (!in_answer) {
-      cases.back().text += line + "\n";
-    } else if (!line.empty()) {
-      cases.back().expected.push_back(line);
-    }
-  }
-  return cases;
-}
-
 TEST_CASE("knobs become a policy, warnings or an error") {
-  for (const PolicyCase& test : read_policy_cases()) {
-    Lines lines = policy_outcome(test.text);
-    for (std::size_t i = 0; i < std::min(lines.size(), test.expected.size()); ++i) {
-      const std::string& wanted = test.expected[i];
-      if (wanted.ends_with("...")) lines[i] = lines[i].substr(0, wanted.size() - 3) + "...";
-    }
+  for (const testing::TextCase& test : testing::read_text_cases("tests/data/policy.txt")) {
     INFO(test.title);
-    CHECK(lines == test.expected);
+    CHECK(test.abridged(policy_outcome(test.text)) == test.expected);
   }
 }
 
