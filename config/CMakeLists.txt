@@ -2,6 +2,8 @@ parley_library(config
   configuration.cpp defaults.cpp groups.cpp knob_reader.cpp local_files.cpp make_policy.cpp
   policy.cpp unhonoured.cpp
   quantities.cpp reservations.cpp submit/booking_rules.cpp
+  check/check.cpp check/expressions.cpp check/finding.cpp check/knobs.cpp check/needless.cpp
+  check/reading.cpp check/spelling.cpp check/tree.cpp
   macro/conditionals.cpp macro/expander.cpp macro/file_parts.cpp macro/functions.cpp
   macro/host.cpp macro/interpreter.cpp macro/lines.cpp macro/statement.cpp macro/syntax.cpp
   macro/table.cpp macro/templates.cpp

@@ -21,6 +21,8 @@ add_executable(parley
   cli/advertise.cpp
   cli/books.cpp
   cli/config.cpp
+  cli/config_check.cpp
+  cli/config_pool.cpp
   cli/eval.cpp
   cli/history.cpp
   cli/history_filter.cpp

@@ -13,6 +13,9 @@ parley_test(tools "parley_cli;parley_test_processes"
 )
 add_dependencies(tools_tests parley)
 
+parley_test(books "parley_cli;parley_test_processes" config_check_test.cpp usage_period_test.cpp)
+add_dependencies(books_tests parley)
+
 parley_test(live parley_test_processes http_test.cpp live_access_test.cpp live_commands_test.cpp)
 add_dependencies(live_tests parley)
 

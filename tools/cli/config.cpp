@@ -7,6 +7,7 @@
 #include "classad/support/unicode.h"
 #include "config/configuration.h"
 #include "tools/cli/command.h"
+#include "tools/cli/config_check.h"
 #include "tools/cli/output.h"
 
 namespace parley::cli {
@@ -64,13 +65,14 @@ void run_config_get(const ConfigGetOptions& options) {
 
 void add_config_command(Command& parley) {
   const auto options = std::make_shared<ConfigGetOptions>();
+  Command config = parley.subcommand("config", "Inspect an HTCondor configuration");
   Command get =
-      parley.subcommand("config", "Inspect an HTCondor configuration")
-          .subcommand("get", "Show knobs as the negotiator sees them, and where they are set");
+      config.subcommand("get", "Show knobs as the negotiator sees them, and where they are set");
   get.text("--config", options->config, "FILE", "The configuration; without it, the defaults");
   get.flag("--json", options->json, "Print JSON");
   get.texts("KNOB", options->knobs, "", "The knobs to show; with none, all that the files define");
   get.on_run([options] { run_config_get(*options); });
+  add_config_check_command(config);
 }
 
 }  // namespace parley::cli
