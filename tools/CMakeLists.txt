@@ -23,6 +23,7 @@ add_executable(parley
   cli/config.cpp
   cli/config_check.cpp
   cli/config_pool.cpp
+  cli/dashboard.cpp
   cli/eval.cpp
   cli/history.cpp
   cli/history_filter.cpp
@@ -55,6 +56,7 @@ target_link_libraries(parley PRIVATE
   parley_collector
   parley_event_log
   parley_http
+  parley_pages
   parley_server
   parley_worker
 )

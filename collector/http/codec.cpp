@@ -11,6 +11,14 @@ namespace {
 
 namespace wire = boost::beast::http;
 
+// A page may use its own server's files and routes, and nothing else. It cannot make markup of
+// text.
+constexpr std::string_view kPageFields =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"
+    "Referrer-Policy: no-referrer\r\n";
+
 Request message_of(const wire::request<wire::string_body>& header) {
   constexpr std::string_view kBearer = "Bearer ";
   Request request{.method = std::string(header.method_string())};
@@ -144,9 +152,11 @@ std::string encode_header(const Request& request, std::string_view host, std::st
 std::string encode_header(const Response& response, bool keep_alive) {
   const std::string_view reason = wire::obsolete_reason(wire::int_to_status(response.status));
   return fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}\r\n",
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n"
+      "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n",
       response.status, reason, response.content_type, response.body.size(),
       keep_alive ? "keep-alive" : "close",
+      response.content_type.starts_with("text/html") ? kPageFields : "",
       response.status == 401 ? "WWW-Authenticate: Bearer\r\n" : "");
 }
 

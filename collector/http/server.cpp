@@ -71,8 +71,8 @@ std::uint16_t listen_on_port(Acceptor& acceptor, const HostPort& address) {
     std::memcpy(endpoint.data(), bound.data(), bound.size());
     return endpoint.port();
   } catch (const boost::system::system_error& error) {
-    throw Error(fmt::format("cannot listen at {}: {}; choose another address or port",
-                            to_url(address), error.code().message()));
+    throw Error(fmt::format("cannot listen at {}, port {}: {}; choose another address or port",
+                            address.host, address.port, error.code().message()));
   }
 }
 
@@ -91,8 +91,13 @@ class Server::Impl {
     if (options.tls) {
       tcp_door_.tls = server_context(options.tls->certificate, options.tls->key);
       options.tls->address.port = listen_on_port(tcp_acceptor_, options.tls->address);
+    } else if (options.loopback) {
+      options.loopback = listen_on_port(tcp_acceptor_, {"127.0.0.1", *options.loopback});
+    }
+    if (tcp_acceptor_.is_open()) {
       asio::co_spawn(io_, admit(tcp_acceptor_, tcp_door_), rethrow_if_any);
     }
+    if (options.socket.empty()) return;
     listen_on_file(unix_acceptor_, options.socket);
     asio::co_spawn(io_, admit(unix_acceptor_, unix_door_), rethrow_if_any);
   }
@@ -157,7 +162,7 @@ class Server::Impl {
   // Sessions die with `io_`, and use these to the last.
   Service service_;
   Door unix_door_;
-  Door tcp_door_;
+  Door tcp_door_{.is_tcp = true};
   asio::io_context io_{1};
   Acceptor unix_acceptor_{io_};
   Acceptor tcp_acceptor_{io_};
@@ -173,6 +178,8 @@ std::optional<HostPort> Server::tls_address() const {
   const std::optional<TlsListener>& tls = impl_->options().tls;
   return tls ? std::optional(tls->address) : std::nullopt;
 }
+
+std::optional<std::uint16_t> Server::loopback_port() const { return impl_->options().loopback; }
 
 void Server::run() { impl_->io().run(); }
 

@@ -26,7 +26,7 @@ struct Limits {
   std::chrono::milliseconds idle = std::chrono::minutes(2);
 };
 
-// TCP is only ever spoken with TLS.
+// TCP that may leave the host is only ever spoken with TLS.
 struct TlsListener {
   HostPort address;         // Port 0 takes a free one.
   std::string certificate;  // PEM files: the chain, and its private key
@@ -41,9 +41,11 @@ using Handler = std::function<void(Request, Reply)>;
 
 struct ServerOptions {
   // Of any length. Every user who can reach its folder may connect. A socket already there is
-  // replaced, so the caller must hold the pool's lock.
+  // replaced, so the caller must hold the pool's lock. Empty for none.
   std::string socket;
   std::optional<TlsListener> tls;
+  // In place of `tls`: a port of 127.0.0.1, or 0 for a free one, with plain HTTP.
+  std::optional<std::uint16_t> loopback;
   Limits limits;
   // Optional. Sees each request that has a body before the body is read, and may refuse it, so
   // that a stranger cannot fill the server's memory.
@@ -65,6 +67,7 @@ class Server {
 
   // Where TLS is served, with the port that was taken.
   std::optional<HostPort> tls_address() const;
+  std::optional<std::uint16_t> loopback_port() const;
 
   // Serves until stop(). An exception from a task, timer or signal's action passes through.
   void run();

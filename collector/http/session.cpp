@@ -287,8 +287,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
 void start_session(Socket socket, Service& service, Door& door) {
   close_on_exec(socket.native_handle());
-  if (door.tls) socket.set_option(asio::ip::tcp::no_delay(true));
-  Peer peer = door.tls ? tcp_peer(socket) : unix_peer(socket);
+  if (door.is_tcp) socket.set_option(asio::ip::tcp::no_delay(true));
+  Peer peer = door.is_tcp ? tcp_peer(socket) : unix_peer(socket);
   const auto executor = socket.get_executor();
   auto session = std::make_shared<Session>(std::move(socket), std::move(peer), service, door);
   asio::co_spawn(executor, Session::run(std::move(session)), asio::detached);

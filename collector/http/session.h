@@ -29,7 +29,8 @@ struct Door {
     std::size_t bytes = 0;
   };
 
-  TlsContext tls;  // none on the Unix socket
+  bool is_tcp = false;
+  TlsContext tls;  // none on the Unix socket, or a loopback port
   std::size_t connections = 0;
   std::size_t being_refused = 0;
   std::map<std::string, Load> peers;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "classad/support/text.h"
+#include "collector/pages/dashboard.h"
 #include "collector/server/log.h"
 
 namespace parley::server {
@@ -31,6 +32,28 @@ http::Response refusal_for(const std::exception_ptr& fault) {
   } catch (const Error& error) {
     return http::refusal(400, error.what());
   }
+}
+
+// For work that ends after its handler has returned, and so has nobody to throw to.
+http::Response late_response(const std::exception_ptr& fault,
+                             const std::function<std::string()>& make_body) {
+  try {
+    if (fault) std::rethrow_exception(fault);
+    return {.body = make_body()};
+  } catch (const Error&) {
+    return refusal_for(std::current_exception());
+  } catch (const std::exception& failure) {
+    log_warning(fmt::format("a request failed: {}", failure.what()));
+    return http::refusal(500, "the server failed; its log says why");
+  }
+}
+
+// A browser sends no token until it has the page that asks for one.
+http::Response with_sign_in_page(const http::Request& request, http::Response refusal) {
+  if (request.path != "/" || (refusal.status != 401 && refusal.status != 403)) return refusal;
+  http::Response page = pages::dashboard_page();
+  page.status = refusal.status;
+  return page;
 }
 
 void check_parameters(const http::Request& request, std::string_view allowed) {
@@ -77,6 +100,7 @@ Routes::Routes(live::Pool& pool, live::Store& store, http::Server& server, Waite
       reload_(std::move(reload)),
       tokens_(store),
       access_(tokens_, pool.settings()),
+      figures_(pool, cycles, server),
       readers_(server),
       fitters_(server) {}
 
@@ -104,6 +128,15 @@ std::span<const Routes::Route> Routes::table() {
       {"POST", "/v1/tokens", "", Role::admin, &Routes::create_token},
       {"GET", "/v1/tokens", "", Role::admin, &Routes::list_tokens},
       {"DELETE", "/v1/tokens/*", "", Role::admin, &Routes::revoke_token},
+      {"GET", "/", "", Role::any, &Routes::show_dashboard},
+      {"GET", "/metrics", "", Role::any, &Routes::report_metrics},
+      {"GET", "/v1/dashboard/summary", "", Role::any, &Routes::report_summary},
+      {"GET", "/v1/dashboard/groups", "search, offset, limit", Role::any, &Routes::report_groups},
+      {"GET", "/v1/dashboard/users", "search, offset, limit", Role::any, &Routes::report_users},
+      {"GET", "/v1/dashboard/machines", "search, state, offset, limit", Role::any,
+       &Routes::report_machines},
+      {"GET", "/v1/dashboard/jobs", "search, state, offset, limit", Role::any,
+       &Routes::report_queue},
   });
   return kRoutes;
 }
@@ -136,6 +169,7 @@ std::optional<http::Response> Routes::screen(const http::Request& request) {
 }
 
 void Routes::handle(const http::Request& request, const http::Reply& reply) {
+  if (auto asset = pages::dashboard_asset(request)) return reply(std::move(*asset));
   try {
     const std::int64_t now = unix_now();
     const std::string_view id = std::string_view(request.path).substr(request.path.rfind('/') + 1);
@@ -148,7 +182,7 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
   } catch (const Error& error) {
     log_debug(fmt::format("refused {} {} to {}: {}", request.method, request.path, request.peer,
                           error.what()));
-    reply(refusal_for(std::current_exception()));
+    reply(with_sign_in_page(request, refusal_for(std::current_exception())));
   }
 }
 
@@ -158,12 +192,15 @@ void Routes::answer_aside(std::function<MakeBody()> prepare, http::Reply reply) 
     return [body, make = prepare()] { *body = make(); };
   };
   readers_.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
-    try {
-      reply(fault ? refusal_for(fault) : http::Response{.body = std::move(*body)});
-    } catch (const std::exception& failure) {
-      log_warning(fmt::format("a request failed: {}", failure.what()));
-      reply(http::refusal(500, "the server failed; its log says why"));
-    }
+    reply(late_response(fault, [&] { return std::move(*body); }));
+  });
+}
+
+void Routes::answer_from_figures(std::function<std::string(const Figures&)> view,
+                                 http::Reply reply) {
+  figures_.get([view = std::move(view), reply = std::move(reply)](const Figures* figures,
+                                                                  const std::exception_ptr& fault) {
+    reply(late_response(fault, [&] { return view(*figures); }));
   });
 }
 

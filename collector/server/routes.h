@@ -6,6 +6,7 @@
 
 #include "collector/server/access.h"
 #include "collector/server/cycles.h"
+#include "collector/server/figure_source.h"
 #include "collector/server/side_thread.h"
 #include "collector/server/waiters.h"
 
@@ -76,6 +77,17 @@ class Routes {
   void list_tokens(const Call& call);
   void revoke_token(const Call& call);
 
+  // dashboard_routes.cpp
+  void show_dashboard(const Call& call);
+  void report_summary(const Call& call);
+  void report_groups(const Call& call);
+  void report_users(const Call& call);
+  void report_machines(const Call& call);
+  void report_queue(const Call& call);
+  void report_metrics(const Call& call);
+
+  // `view` makes the reply's body on the server's thread, once the figures are gathered.
+  void answer_from_figures(std::function<std::string(const Figures&)> view, http::Reply reply);
   // `prepare` copies from the pool, and returns what makes the reply's body on the side thread.
   using MakeBody = std::function<std::string()>;
   void answer_aside(std::function<MakeBody()> prepare, http::Reply reply);
@@ -87,6 +99,7 @@ class Routes {
   std::function<Warnings()> reload_;
   Tokens tokens_;
   Access access_;
+  FigureSource figures_;
   SideThread readers_;
   SideThread fitters_;  // so that no submission's reply waits behind a listing
 };

@@ -64,6 +64,7 @@ class Service::Parts {
     log_info(
         fmt::format("serving on {}, with {} job(s) in the queue", socket_, pool_.queue().size()));
     if (const auto address = http_.tls_address()) log_info("listening on " + to_url(*address));
+    log_info("'parley dashboard' shows this pool to a browser");
     last_tick_ = unix_now();
     tick();
     http_.run();

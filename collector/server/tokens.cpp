@@ -15,13 +15,13 @@ namespace {
 using accountant::sql::Statement;
 using Transaction = accountant::Ledger::Transaction;
 
+}  // namespace
+
 std::string new_secret() {
   std::array<unsigned char, 32> bytes{};
   if (RAND_bytes(bytes.data(), bytes.size()) != 1) throw Error("the system gives no random bytes");
   return fmt::format("parley_{:02x}", fmt::join(bytes, ""));
 }
-
-}  // namespace
 
 Tokens::Tokens(live::Store& store) : store_(&store) {
   store.transact([this](Transaction& transaction) {

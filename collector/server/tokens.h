@@ -38,6 +38,8 @@ std::vector<std::string> role_names(const live::Roles& roles);
 // Throws Error for an unknown name.
 live::Roles roles_named(const std::vector<std::string>& names);
 
+// 256 random bits, as a token spells them.
+std::string new_secret();
 // In hexadecimal.
 std::string sha256(std::string_view bytes);
 

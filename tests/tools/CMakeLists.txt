@@ -19,7 +19,9 @@ add_dependencies(books_tests parley)
 parley_test(live parley_test_processes http_test.cpp live_access_test.cpp live_commands_test.cpp)
 add_dependencies(live_tests parley)
 
-parley_test(pages "parley_pages;parley_test_processes" pages_test.cpp)
+parley_test(pages "parley_pages;parley_test_processes"
+  dashboard_test.cpp figures_test.cpp pages_test.cpp)
+add_dependencies(pages_tests parley)
 
 parley_test(why "parley_collector;parley_test_processes" why_test.cpp)
 add_dependencies(why_tests parley)

@@ -18,7 +18,7 @@ namespace {
 // as well as names. The sandbox is off because it cannot run as root or in most containers.
 constexpr const char* kStartChromium = R"(exec 3<commands 4>replies
 exec chromium --headless --remote-debugging-pipe --user-data-dir=profile --no-sandbox \
-  --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' --no-proxy-server \
+  --host-resolver-rules='MAP * ^NOTFOUND, EXCLUDE 127.0.0.1' --no-proxy-server \
   --disable-background-networking --disable-component-update --disable-sync --disable-extensions \
   --disable-features=MediaRouter,NetworkTimeServiceQuerying,OptimizationHints --no-first-run \
   --disable-gpu --hide-scrollbars --ignore-certificate-errors about:blank)";

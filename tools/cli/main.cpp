@@ -2,6 +2,9 @@
 #include "tools/worker/supervisor.h"
 
 namespace parley::cli {
+
+void add_dashboard_command(Command& parley);
+
 namespace {
 
 // In the order that --help lists them.
@@ -14,6 +17,7 @@ void add_commands(Command& parley) {
   add_wait_command(parley);
   add_job_action_commands(parley);
   add_serve_command(parley);
+  add_dashboard_command(parley);
   add_worker_command(parley);
   add_advertise_command(parley);
   add_admin_commands(parley);

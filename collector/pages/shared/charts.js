@@ -104,7 +104,11 @@ const Charts = (() => {
       data: {datasets: series.map(dataset)},
       options: {
         interaction: {mode: "index", intersect: false},
-        scales: {x: timeAxis(times[0], times.at(-1)), y: amountAxis({unit, format, stacked})},
+        scales: {
+          // An axis of no length would show nothing.
+          x: timeAxis(Math.min(times[0], times.at(-1) - 5), times.at(-1)),
+          y: amountAxis({unit, format, stacked}),
+        },
         plugins: {
           legend: legend(series),
           tooltip: {callbacks: {

@@ -1,0 +1,44 @@
+#include "collector/server/figure_source.h"
+
+#include "collector/server/log.h"
+
+namespace parley::server {
+
+void FigureSource::get(Use use) {
+  if (!thread_.busy() && Clock::now() < good_until_) return use(&figures_, nullptr);
+  askers_.emplace_back(Clock::now(), std::move(use));
+  if (!thread_.busy()) gather();
+}
+
+void FigureSource::gather() {
+  constexpr std::int64_t kThingsPerSecond = 25'000;
+  const auto prepare = [this] {
+    const std::int64_t things = pool_.queue().size() + std::ssize(pool_.slots().all());
+    good_until_ = Clock::now() + std::chrono::seconds(things / kThingsPerSecond);
+    return [this, census = Census(pool_, cycles_, unix_now())]() mutable {
+      figures_ = census.sum_up();
+    };
+  };
+  thread_.add(prepare, [this](const std::exception_ptr& fault) { finish(fault); });
+}
+
+void FigureSource::finish(const std::exception_ptr& fault) {
+  if (fault) good_until_ = {};
+  for (auto& [asked_at, use] : std::exchange(askers_, {})) {
+    if (fault || asked_at <= good_until_) {
+      use(fault ? nullptr : &figures_, fault);
+    } else {
+      askers_.emplace_back(asked_at, std::move(use));
+    }
+  }
+  if (!fault && figures_.waiting_by_reason.at(JobFigures().reason()) > 0) ask_for_reasons();
+  if (!askers_.empty()) gather();
+}
+
+// Cycles of a large pool record reasons more often while somebody wants them.
+void FigureSource::ask_for_reasons() {
+  if (std::exchange(asked_for_reasons_, true)) return;
+  cycles_.when_explained([this] { asked_for_reasons_ = false; });
+}
+
+}  // namespace parley::server

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "collector/server/cycles.h"
+#include "collector/server/machine_figures.h"
+
+// A live pool at one moment, summed up. The dashboard and the metrics both show these figures.
+namespace parley::server {
+
+// A job that is `starting` has a slot but no process yet, and one that is `leaving` was removed.
+enum class JobState : std::uint8_t { waiting, starting, running, held, leaving };
+inline constexpr std::array<std::string_view, 5> kJobStates{"waiting", "starting", "running",
+                                                            "held", "leaving"};
+
+struct JobCounts {
+  std::array<std::int64_t, kJobStates.size()> by_state{};
+
+  std::int64_t operator[](JobState state) const { return by_state[static_cast<int>(state)]; }
+  void add(const JobCounts& more);
+};
+
+struct JobFigures {
+  live::JobKey key;
+  std::uint32_t submitter = 0;  // a place in Figures::submitters
+  JobState state = JobState::waiting;
+  const negotiator::Waiting* why = nullptr;  // in Figures::reasons; null until a cycle has said
+
+  // For one that waits: "fair-share" and so on, or "pending".
+  std::string_view reason() const;
+};
+
+struct GroupFigures {
+  accountant::GroupShare share;
+  std::size_t depth = 0;
+  double accumulated_seconds = 0;
+  JobCounts jobs;  // with the subgroups'
+};
+
+struct UserFigures {
+  std::string name;
+  std::string group;
+  double priority = 0;  // effective
+  double usage = 0;
+  double demand = 0;
+  double accumulated_seconds = 0;
+  JobCounts jobs;
+};
+
+struct Figures {
+  std::int64_t time = 0;
+  std::string pool;
+
+  std::vector<GroupFigures> groups;  // each before its subgroups; none until the first cycle
+  std::vector<UserFigures> users;    // the busiest first
+  std::vector<accountant::LimitUse> limits;  // the most used first
+  MachineFigures machines;
+
+  std::vector<JobFigures> jobs;  // by id
+  std::vector<std::string> submitters;
+  JobCounts job_counts;
+  std::map<std::string_view, std::int64_t> waiting_by_reason;  // every reason, even with no job
+  live::SharedReasons reasons;
+
+  std::vector<CycleRecord> recent_cycles;  // the oldest first
+  CycleTotals cycle_totals;
+};
+
+// Gathers in two steps, so that the server's thread only copies.
+class Census {
+ public:
+  // On the server's thread.
+  Census(const live::Pool& pool, const Cycles& cycles, std::int64_t now);
+  // On any thread, once.
+  Figures sum_up();
+
+ private:
+  void copy_jobs(const live::Queue& queue);
+  void copy_accounts(accountant::Accounts accounts, const config::Policy& policy);
+  void count_jobs();
+
+  Figures figures_;
+  std::vector<live::SlotView> slots_;
+};
+
+}  // namespace parley::server
