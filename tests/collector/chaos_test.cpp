@@ -91,6 +91,13 @@ class Chaos {
     CHECK(bench_.pool->accounts(bench_.now).group_standings.at(0).accumulated_seconds == charged);
   }
 
+  // Through refunds and restarts, all that was charged has a date.
+  void check_dated_usage() const {
+    CHECK(bench_.ask(R"(SELECT count(*) FROM submitters WHERE abs(accumulated_seconds -
+        (SELECT total(delivered_seconds) FROM submitter_usage WHERE submitter = name)) > 0.01)") ==
+          0);
+  }
+
   std::int64_t evictions() const { return bench_.ask("SELECT count(*) FROM evictions"); }
 
  private:
@@ -245,6 +252,7 @@ std::int64_t run_chaos(unsigned first_seed, unsigned seeds) {
     }
     chaos.drain();
     chaos.check_books();
+    chaos.check_dated_usage();
     evictions += chaos.evictions();
   }
   return evictions;
