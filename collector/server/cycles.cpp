@@ -15,8 +15,10 @@ constexpr milliseconds kLongestRest{2000};
 constexpr int kRestPerWork = 3;
 
 constexpr milliseconds kCheapExplaining{1};
+constexpr milliseconds kLongestUsualCycle{100};  // One that takes in a flood of ads is longer.
 constexpr int kRestPerExplaining = 100;
 constexpr int kRestPerExplainingIfAsked = 10;
+constexpr int kCyclesPerUrgentExplaining = 300;
 
 struct GivenUp : std::exception {};
 
@@ -31,7 +33,7 @@ Cycles::Cycles(live::Pool& pool, http::Server& server, std::function<void()> end
 
 void Cycles::consider() {
   const live::Urgency urgency = pool_.urgency(unix_now());
-  const bool wants_reasons = (reasons_are_old_ || !askers_.empty()) && may_explain();
+  const bool wants_reasons = (reasons_are_old_ || !askers_.empty()) && may_explain(false);
   if (urgency == live::Urgency::none && !wants_reasons) return;
   const bool urgent = urgency == live::Urgency::now;
   if (thread_.busy()) {
@@ -54,16 +56,19 @@ void Cycles::when_explained(std::function<void()> then) {
   consider();
 }
 
-bool Cycles::may_explain() const {
-  const int rest = askers_.empty() ? kRestPerExplaining : kRestPerExplainingIfAsked;
-  return explaining_ < kCheapExplaining || Clock::now() >= explained_at_ + rest * explaining_;
+bool Cycles::may_explain(bool urgent) const {
+  if (explaining_ < kCheapExplaining) return true;
+  const Clock::duration rested = Clock::now() - explained_at_;
+  if (!askers_.empty()) return rested >= kRestPerExplainingIfAsked * explaining_;
+  return rested >= kRestPerExplaining * explaining_ &&
+         (!urgent || rested >= kCyclesPerUrgentExplaining * explaining_cycle_);
 }
 
 void Cycles::start(bool urgent) {
   urgent_ = urgent;
   give_up_ = false;
   began_ = Clock::now();
-  const bool explain = may_explain();
+  const bool explain = may_explain(urgent);
   askers_served_ = explain ? askers_.size() : 0;
   reasons_are_old_ = true;
   const auto prepare = [this, explain] {
@@ -115,6 +120,7 @@ void Cycles::take_in(Result result, Clock::duration took) {
     reasons_are_old_ = false;
     explained_at_ = Clock::now();
     explaining_ = result.explaining;
+    explaining_cycle_ = std::min<Clock::duration>(took, kLongestUsualCycle);
   }
   CycleRecord record{.time = result.plan.cycle.time,
                      .seconds = std::chrono::duration<double>(took).count(),

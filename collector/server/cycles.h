@@ -30,7 +30,8 @@ struct CycleTotals {
 // interval, rest between them, and are given up as soon as one of the first kind is wanted.
 //
 // A cycle records why jobs wait if that is cheap. If not, only so many do that it takes a hundredth
-// of the time, or a tenth while somebody asks.
+// of the time, or a tenth while somebody asks; and few enough of the first kind that the 99th
+// percentile of their delay stays as it is.
 class Cycles {
  public:
   static constexpr std::size_t kRecordsKept = 500;
@@ -61,7 +62,7 @@ class Cycles {
     Clock::duration explaining{};
   };
 
-  bool may_explain() const;
+  bool may_explain(bool urgent) const;
   void start(bool urgent);
   Result negotiate(live::CycleInput input, bool explain);
   void finish(const std::exception_ptr& fault);
@@ -81,7 +82,8 @@ class Cycles {
   live::SharedReasons reasons_ = std::make_shared<const live::Reasons>();
   bool reasons_are_old_ = true;
   Clock::time_point explained_at_;
-  Clock::duration explaining_{};  // what it took then
+  Clock::duration explaining_{};        // what it took then
+  Clock::duration explaining_cycle_{};  // and the whole of that cycle
   Askers askers_;
   std::size_t askers_served_ = 0;  // the first few, by the cycle under way
 
