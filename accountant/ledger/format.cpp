@@ -255,7 +255,84 @@ INSERT INTO undated_rows
 INSERT INTO days_of_use SELECT DISTINCT charged_until / 86400, 0 FROM cycles;
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
+// Reservations and holds. Memory is in MB and disk in KB. An empty agent or direction is the
+// group's.
+constexpr std::string_view kVersion4 = R"sql(
+CREATE TABLE reservations (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  group_name TEXT NOT NULL,
+  owner TEXT NOT NULL,
+  name TEXT NOT NULL,
+  accepted INTEGER NOT NULL,
+  asked_arrival INTEGER,
+  arrival INTEGER NOT NULL,
+  deadline INTEGER NOT NULL,
+  period INTEGER NOT NULL CHECK (period >= 0),
+  mode TEXT NOT NULL,
+  agent TEXT NOT NULL,
+  direction TEXT NOT NULL,
+  requirements TEXT NOT NULL,
+  replanned INTEGER,
+  note TEXT NOT NULL
+);
+CREATE TABLE reservation_stages (
+  number INTEGER NOT NULL,
+  stage INTEGER NOT NULL,
+  count INTEGER NOT NULL CHECK (count > 0),
+  gang INTEGER NOT NULL CHECK (gang > 0),
+  duration INTEGER NOT NULL CHECK (duration > 0),
+  cpus REAL NOT NULL CHECK (cpus > 0),
+  memory REAL NOT NULL,
+  disk REAL NOT NULL,
+  gpus REAL NOT NULL,
+  PRIMARY KEY (number, stage)
+) WITHOUT ROWID;
+CREATE TABLE reservation_blocks (
+  number INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  stage INTEGER NOT NULL,
+  since INTEGER NOT NULL,
+  until INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  PRIMARY KEY (number, position)
+) WITHOUT ROWID;
+CREATE TABLE plans (
+  group_name TEXT PRIMARY KEY COLLATE NOCASE,
+  cpus REAL NOT NULL,
+  memory REAL NOT NULL,
+  disk REAL NOT NULL,
+  gpus REAL NOT NULL,
+  short_since INTEGER
+) WITHOUT ROWID;
+CREATE TABLE plan_subgroups (
+  group_name TEXT NOT NULL COLLATE NOCASE,
+  position INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  cpus REAL NOT NULL,
+  memory REAL NOT NULL,
+  disk REAL NOT NULL,
+  gpus REAL NOT NULL,
+  PRIMARY KEY (group_name, position)
+) WITHOUT ROWID;
+CREATE TABLE holds (
+  position INTEGER PRIMARY KEY,
+  machine TEXT NOT NULL,
+  job TEXT NOT NULL,
+  schedd TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  since INTEGER NOT NULL,
+  ready_at INTEGER,
+  idle_cores REAL NOT NULL,
+  idle_core_seconds REAL NOT NULL
+);
+CREATE TABLE hold_cost (
+  idle_core_seconds REAL NOT NULL,
+  charged_until INTEGER NOT NULL
+);
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};
 
 void check_every_page(sql::Connection& connection) {
   sql::Statement check(connection, "PRAGMA quick_check(1)");
