@@ -39,8 +39,12 @@ add_executable(parley
   cli/progress.cpp
   cli/queue.cpp
   cli/quotas.cpp
+  cli/reserve.cpp
+  cli/reserve_definition.cpp
+  cli/reserve_report.cpp
   cli/serve.cpp
   cli/snapshot_options.cpp
+  cli/snapshot_plans.cpp
   cli/status.cpp
   cli/submit.cpp
   cli/usage.cpp

@@ -1,6 +1,6 @@
 parley_library(live
   admission.cpp claiming.cpp inquiry.cpp lifecycle.cpp listing.cpp machines.cpp matchmaker.cpp
-  pool.cpp
+  plan_keeper.cpp pool.cpp reserving.cpp
   queue.cpp reasons.cpp settings.cpp slot_ads.cpp slots.cpp storable.cpp store.cpp usage.cpp users.cpp)
 target_link_libraries(parley_live PUBLIC parley_collector)
 # These files are small beside the headers that they all read.

@@ -163,7 +163,7 @@ class Admission {
 
     const auto [group, user] = checked_account(given);
     const std::string name = group.empty() ? user : group + "." + user;
-    check_may_use(settings_.policy.group_of(name));
+    check_may_use_group(caller_, result_.owner, settings_.policy.group_of(name), settings_);
     const bool plain = name == result_.owner;
     return accounts_[std::string(given)] = {
                {n.accounting_group, plain ? classad::Expr() : text(name)},
@@ -218,13 +218,6 @@ class Admission {
         meant ? fmt::format("did you mean {}?", *meant) : "'parley quotas' lists the groups"));
   }
 
-  void check_may_use(config::GroupId group) const {
-    if (caller_.roles.admin || settings_.may_use(group, result_.owner)) return;
-    throw Refusal(Ground::forbidden,
-                  fmt::format("{} may not use the group {}; ask an admin, who sets GROUP_USERS_*",
-                              result_.owner, settings_.policy.groups[group].name));
-  }
-
   const Caller& caller_;
   std::int64_t cluster_;
   const Settings& settings_;
@@ -245,6 +238,14 @@ Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<Ad>
                               jobs.size(), settings.most_jobs_per_submission));
   }
   return Admission(caller, cluster, settings, now).run(jobs);
+}
+
+void check_may_use_group(const Caller& caller, const std::string& user, config::GroupId group,
+                         const Settings& settings) {
+  if (caller.roles.admin || settings.may_use(group, user)) return;
+  throw Refusal(Ground::forbidden,
+                fmt::format("{} may not use the group {}; ask an admin, who sets GROUP_USERS_*",
+                            user, settings.policy.groups[group].name));
 }
 
 void check_edit(const Ad& changes) {

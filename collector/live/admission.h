@@ -20,6 +20,10 @@ struct Admitted {
 Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<classad::Ad>& jobs,
                const Settings& settings, std::int64_t now);
 
+// Throws a Refusal unless the caller is an admin, or the user is among the group's.
+void check_may_use_group(const Caller& caller, const std::string& user, config::GroupId group,
+                         const Settings& settings);
+
 // Throws Error if one of these attributes is the server's to set.
 void check_edit(const classad::Ad& changes);
 

@@ -35,6 +35,7 @@ struct Names {
   Name job_start_date{"JobStartDate"};
   Name job_status{"JobStatus"};
   Name last_remote_host{"LastRemoteHost"};
+  Name max_runtime{"MaxRuntime"};
   Name memory_usage{"MemoryUsage"};
   Name my_type{"MyType"};
   Name num_job_starts{"NumJobStarts"};
@@ -48,6 +49,7 @@ struct Names {
   Name remote_wall_clock_time{"RemoteWallClockTime"};
   Name remove_reason{"RemoveReason"};
   Name requirements{"Requirements"};
+  Name reservation{"Reservation"};
   Name user{"User"};
   Name user_log{"UserLog"};
   Name wait_reason{"WaitReason"};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "collector/live/admission.h"
 #include "collector/live/ads.h"
 
@@ -15,6 +17,7 @@ using protocol::Outcome;
 // HTCondor's values of HoldReasonCode.
 constexpr std::int64_t kHeldByUser = 1;
 constexpr std::int64_t kFailedToStart = 6;
+constexpr std::int64_t kRanTooLong = 47;
 
 constexpr std::size_t kLongestHoldReason = 8192;
 
@@ -58,6 +61,16 @@ void Lifecycle::remove(JobKey key, const SharedClaim& claim, const std::string& 
 void Lifecycle::hold(JobKey key, const SharedClaim& claim, const std::string& reason) {
   Ad ad = queue_->at(key).ad;
   set_held(ad, kHeldByUser, reason);
+  withdraw(claim, protocol::StopCause::held, reason);
+  change_.jobs.push_back({key, std::move(ad)});
+}
+
+void Lifecycle::stop_overrun(JobKey key, const SharedClaim& claim, std::int64_t max_runtime) {
+  const std::string reason = fmt::format(
+      "it ran past its MaxRuntime of {} seconds; raise that with 'parley edit', and release it",
+      max_runtime);
+  Ad ad = queue_->at(key).ad;
+  set_held(ad, kRanTooLong, reason);
   withdraw(claim, protocol::StopCause::held, reason);
   change_.jobs.push_back({key, std::move(ad)});
 }

@@ -16,6 +16,7 @@ class Lifecycle {
   // `claim` is the job's, if it has one.
   void remove(JobKey key, const SharedClaim& claim, const std::string& reason);
   void hold(JobKey key, const SharedClaim& claim, const std::string& reason);
+  void stop_overrun(JobKey key, const SharedClaim& claim, std::int64_t max_runtime);
   void release(JobKey key, const std::string& reason);
   void edit(JobKey key, const SharedClaim& claim, const classad::Ad& changes);
 

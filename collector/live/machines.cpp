@@ -262,6 +262,8 @@ void Pool::expire(std::int64_t now) {
     if (slot.has_worker()) news_.events.push_back(fmt::format("the worker of {} is lost", name));
     slots_.remove(name);
   }
+  stop_overruns(now);
+  follow_plans(now);
 }
 
 }  // namespace parley::live

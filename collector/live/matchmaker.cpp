@@ -22,6 +22,7 @@ negotiator::Plan Matchmaker::negotiate(CycleInput input,
 }
 
 SharedReasons Matchmaker::take_reasons(negotiator::Plan& plan) {
+  given_.commitments = commitments_;
   return std::make_shared<const Reasons>(plan, index_.value(), std::move(given_));
 }
 
@@ -31,6 +32,7 @@ void Matchmaker::take_in(CycleInput& input) {
   } else if (input.policy) {
     index_->set_policy(std::move(*input.policy));
   }
+  if (input.commitments) index_->set_commitments(commitments_ = std::move(*input.commitments));
 
   classad::Evaluator evaluator(input.now);
   for (const std::string& name : input.slots.removed) index_->remove_machine(name);

@@ -17,6 +17,7 @@ struct CycleInput {
   SlotChanges slots;
   std::vector<JobKey> withdrawn_jobs;
   std::vector<JobRecord> waiting_jobs;
+  std::optional<negotiator::Commitments> commitments;  // if they are new
 };
 
 // Adds the slot, and its dynamic slots, as the negotiator sees them.
@@ -40,6 +41,7 @@ class Matchmaker {
 
   std::string schedd_;
   std::optional<negotiator::Index> index_;
+  negotiator::Commitments commitments_;
   Reasons::Given given_;  // to the last cycle
 };
 

@@ -31,6 +31,7 @@ Pool::Pool(Store& store, Settings settings, std::int64_t now)
   for (const MachineRecord& machine : contents.change.machines) {
     slots_.restore(machine, usage_.standings().time.value_or(now), now);
   }
+  keeper_.load(usage_.standings().time.value_or(now), now);
   apply(contents.change);
 }
 
@@ -60,6 +61,7 @@ void Pool::reconfigure(Settings settings, std::int64_t now) {
   settings.schedd = settings_.schedd;
   settings_ = std::move(settings);
   slots_.postpone(0);
+  keeper_.note_new_settings();
   policy_is_new_ = rules_changed_ = true;
   urgency_ = Urgency::now;
 }
@@ -110,6 +112,7 @@ void Pool::store_usage(Usage usage, const Change& change, std::vector<accountant
 }
 
 void Pool::apply(Change& change) {
+  for (const JobRecord& job : change.jobs) watch_promises(job);
   queue_.apply(change);
   slots_.apply(change);
   for (const SharedClaim& claim : change.claims) {
@@ -126,17 +129,20 @@ void Pool::apply(Change& change) {
 
 Urgency Pool::urgency(std::int64_t now) const {
   if (urgency_ != Urgency::none) return urgency_;
+  if (look_again_at_ && now >= *look_again_at_ && now != cycle_began_) return Urgency::now;
   const bool due = std::abs(now - cycle_began_) >= settings_.negotiator_interval;
   return due || slots_.any_changed() || slots_.refreshed() > 0 ? Urgency::soon : Urgency::none;
 }
 
 CycleInput Pool::begin_cycle(std::int64_t now) {
+  try_to_follow_plans(now);
   usage_.advance(settings_.policy, now);
   usage_.begin_cycle();
   const bool all_ads = urgency_ != Urgency::now || slots_.refreshed() <= kMostRefreshedWhenUrgent ||
                        std::abs(now - ads_taken_at_) > kLongestDelayOfAds;
   CycleInput input{
       .now = now, .standings = usage_.standings(), .slots = slots_.take_changes(all_ads)};
+  input.commitments = keeper_.take_commitments();
   if (std::exchange(policy_is_new_, false)) input.policy = settings_.policy;
   for (const JobKey key : queue_.take_changed_jobs()) {
     const Job* job = queue_.find(key);
@@ -148,6 +154,7 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
   }
   if (all_ads) ads_taken_at_ = now;
   urgency_ = Urgency::none;
+  look_again_at_.reset();
   cycle_began_ = now;
   rules_changed_ = false;
   return input;
@@ -155,11 +162,14 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
 
 std::size_t Pool::end_cycle(negotiator::Plan plan, std::int64_t now) {
   if (rules_changed_) return 0;
+  look_again_at_ = plan.look_again_at;
   const config::Policy& policy = settings_.policy;
   Usage usage = usage_;
   usage.advance(policy, now);
   // Should a match be dropped, or the disk be full, its job gets another turn.
   if (!plan.cycle.matches.empty()) urgency_ = std::max(urgency_, Urgency::soon);
+
+  keep_holds(std::move(plan.holds), now);
 
   Claiming claiming(queue_, slots_, settings_, last_claim_, now);
   std::vector<accountant::Match> kept;

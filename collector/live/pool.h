@@ -6,6 +6,7 @@
 
 #include "collector/live/caller.h"
 #include "collector/live/matchmaker.h"
+#include "collector/live/plan_keeper.h"
 #include "collector/live/queue.h"
 #include "collector/live/store.h"
 
@@ -48,6 +49,7 @@ class Pool {
   const Settings& settings() const { return settings_; }
   const Queue& queue() const { return queue_; }
   const Slots& slots() const { return slots_; }
+  const PlanKeeper& keeper() const { return keeper_; }
   accountant::Accounts accounts(std::int64_t now) const;
   // With its RemoteHost, if it has a slot.
   classad::Ad shown(const Job& job) const;
@@ -68,6 +70,15 @@ class Pool {
   protocol::ActionReport act(const Caller& caller, Verb verb, const protocol::Action& action,
                              std::int64_t now);
 
+  // Reservations (reserving.cpp). `user` is as for actor_for. They may throw a Denial.
+
+  reservations::Reservation book(const Caller& caller, const std::string& user,
+                                 const reservations::Request& request, std::int64_t now);
+  reservations::Reservation rebook(const Caller& caller, const std::string& user,
+                                   const reservations::Request& request, std::int64_t now);
+  reservations::Reservation unbook(const Caller& caller, const std::string& user,
+                                   const reservations::Request& request, std::int64_t now);
+
   // Machines (machines.cpp)
 
   void advertise(const Caller& caller, std::vector<classad::Ad> ads, bool only_changes,
@@ -77,7 +88,8 @@ class Pool {
   protocol::SyncReply orders(const protocol::SyncRequest& request, std::int64_t now) const;
   // The shortest that any of its claims was made with, which a reload may have changed.
   std::int64_t lease_of(const std::string& slot) const;
-  // Gives up the claims and slots whose time has passed. Call it about once a second.
+  // Ends the claims, slots, run times and bookings whose time has passed. Call it about once a
+  // second.
   void expire(std::int64_t now);
   // The clock has jumped, or the server stood still, by this much: no machine's fault.
   void excuse(std::int64_t seconds) { slots_.postpone(seconds); }
@@ -101,6 +113,16 @@ class Pool {
   void check_speaker(const Caller& caller, const std::string& name, bool as_worker) const;
   bool may_start(const Slot& slot, const Claim& claim, std::int64_t now) const;
 
+  reservations::Reservation settle(const Caller& caller, std::string_view verb,
+                                   reservations::Decision decision, std::int64_t now);
+  void check_booking(const classad::Ad& job, std::int64_t now) const;
+  void watch_promises(const JobRecord& job);
+  void follow_plans(std::int64_t now);
+  void try_to_follow_plans(std::int64_t now);
+  void close_bookings(const std::set<std::string, std::less<>>& ids, std::int64_t now);
+  void stop_overruns(std::int64_t now);
+  void keep_holds(std::vector<negotiator::Hold> holds, std::int64_t now);
+
   Store* store_;
   Settings settings_;
   Queue queue_;
@@ -110,6 +132,12 @@ class Pool {
   News news_;
   std::set<std::string> awaiting_victims_;  // slots that got a claim while any victim was there
 
+  PlanKeeper keeper_{*store_, settings_, slots_};
+  // Both may have entries that no longer hold, so each is checked when its time comes.
+  std::set<std::string, std::less<>> named_bookings_;  // by jobs
+  std::set<std::pair<std::int64_t, JobKey>> runtime_checks_;
+
+  std::optional<std::int64_t> look_again_at_;
   Urgency urgency_ = Urgency::now;
   std::int64_t cycle_began_ = 0;
   std::int64_t ads_taken_at_ = 0;
@@ -118,6 +146,9 @@ class Pool {
   bool rules_changed_ = false;  // since the cycle began
   bool figures_moved_ = false;  // since they were last stored
 };
+
+// The caller, or the user whom an admin asks to act as. Throws a Refusal if anyone else asks that.
+reservations::Actor actor_for(const Caller& caller, const std::string& user);
 
 std::string worker_slot_name(const std::string& worker);
 

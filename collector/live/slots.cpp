@@ -44,8 +44,12 @@ void Slots::hear(const std::string& name, const classad::Ad& ad, bool only_chang
     slot.ad = std::make_shared<classad::Ad>(std::move(next));
     slot.ad_unread = true;
     refreshed_.insert(name);
+    ++version_;
   }
-  if (added || slot.on_offer != word.on_offer) changed_.insert(name);
+  if (added || slot.on_offer != word.on_offer) {
+    changed_.insert(name);
+    ++version_;
+  }
 
   if (slot.has_worker() && slot.incarnation != word.incarnation) {
     if (slot.replaced.size() == kIncarnationsRemembered) slot.replaced.erase(slot.replaced.begin());
@@ -61,7 +65,9 @@ void Slots::hear(const std::string& name, const classad::Ad& ad, bool only_chang
 }
 
 void Slots::withhold(const std::string& name) {
-  if (std::exchange(slots_.at(name).on_offer, false)) changed_.insert(name);
+  if (!std::exchange(slots_.at(name).on_offer, false)) return;
+  changed_.insert(name);
+  ++version_;
 }
 
 void Slots::remove(const std::string& name) {
@@ -70,6 +76,7 @@ void Slots::remove(const std::string& name) {
   refreshed_.erase(name);
   removed_.push_back(name);
   slots_.erase(name);
+  ++version_;
 }
 
 void Slots::restore(const MachineRecord& machine, std::int64_t alive_at, std::int64_t now) {

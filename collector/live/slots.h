@@ -42,6 +42,8 @@ class Slots {
   SharedClaim find_claim(ClaimId id) const;
   // Evicted claims whose processes are still there.
   const std::map<ClaimId, SharedClaim>& evicted() const { return evicted_; }
+  // It moves on whenever a slot comes, goes or has another ad.
+  std::uint64_t version() const { return version_; }
   bool is_dynamic_name(const std::string& name) const { return dynamic_names_.contains(name); }
 
   struct Word {
@@ -92,6 +94,7 @@ class Slots {
   boost::unordered_flat_set<std::string> changed_;
   boost::unordered_flat_set<std::string> refreshed_;
   std::vector<std::string> removed_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace parley::live

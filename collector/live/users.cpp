@@ -79,6 +79,12 @@ class Selection {
   std::map<JobKey, bool> chosen_;
 };
 
+// Room was given to a running job on the strength of these.
+bool changes_promise(const classad::Ad& changes) {
+  return changes.find(names().max_runtime) != nullptr ||
+         changes.find(names().reservation) != nullptr;
+}
+
 // Empty if nothing stands in the way.
 std::string_view obstacle(Verb verb, JobStatus status) {
   if (status == JobStatus::removed) return "it is being removed";
@@ -115,6 +121,7 @@ protocol::Receipt Pool::submit(const Caller& caller, std::int64_t cluster,
   }
 
   Admitted admitted = admit(caller, cluster, jobs, settings_, now);
+  for (const JobRecord& job : admitted.jobs) check_booking(job.ad, now);
   Change change{.clusters = {{caller.user,
                               digest,
                               {cluster, admitted.owner, std::ssize(jobs)},
@@ -151,6 +158,16 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
     if (const std::string_view why_not = obstacle(verb, job.status); !why_not.empty()) {
       if (named) report.skipped.push_back({key.text(), std::string(why_not)});
       continue;
+    }
+    if (verb == Verb::edit && changes_promise(action.set)) {
+      if (job.status == JobStatus::running && !caller.roles.admin) {
+        report.skipped.push_back(
+            {key.text(), "its MaxRuntime and Reservation are fixed while it runs"});
+        continue;
+      }
+      classad::Ad edited = job.ad;
+      for (const auto& [name, value] : action.set.own()) edited.set(name, value);
+      check_booking(edited, now);
     }
     const SharedClaim claim = slots_.find_claim(job.claim);
     if (verb == Verb::remove) steps.remove(key, claim, reason);

@@ -66,6 +66,13 @@ class Routes {
   // why_routes.cpp
   void explain(const Call& call);
 
+  // plan_routes.cpp
+  void add_reservation(const Call& call);
+  void update_reservation(const Call& call);
+  void remove_reservation(const Call& call);
+  void list_reservations(const Call& call);
+  void report_plans(const Call& call);
+
   // admin_routes.cpp
   void whoami(const Call& call);
   void report_usage(const Call& call);

@@ -1,2 +1,2 @@
-parley_test(collector parley_live chaos_test.cpp claims_test.cpp queue_test.cpp)
+parley_test(collector parley_live bookings_test.cpp chaos_test.cpp claims_test.cpp queue_test.cpp)
 set_target_properties(collector_tests PROPERTIES UNITY_BUILD ON)

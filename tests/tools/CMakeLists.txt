@@ -26,6 +26,13 @@ add_dependencies(pages_tests parley)
 parley_test(why "parley_collector;parley_test_processes" why_test.cpp)
 add_dependencies(why_tests parley)
 
+parley_test(reserve parley_test_processes reserve_test.cpp)
+add_dependencies(reserve_tests parley)
+
+add_executable(reserve_bench EXCLUDE_FROM_ALL ../bench/reserve_bench.cpp)
+target_link_libraries(reserve_bench PRIVATE parley_collector parley_test_processes)
+parley_compile_options(reserve_bench)
+
 parley_test(worker "parley_worker;parley_test_processes"
   crash_test.cpp worker_rules_test.cpp worker_test.cpp)
 add_dependencies(worker_tests parley)

@@ -61,6 +61,7 @@ void add_job_action_commands(Command& parley);
 void add_negotiate_command(Command& parley);
 void add_queue_command(Command& parley);
 void add_quotas_command(Command& parley);
+void add_reserve_command(Command& parley);
 void add_serve_command(Command& parley);
 void add_status_command(Command& parley);
 void add_submit_command(Command& parley);

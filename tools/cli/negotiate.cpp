@@ -9,6 +9,7 @@
 #include "tools/cli/plan_report.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/snapshot_options.h"
+#include "tools/cli/snapshot_plans.h"
 
 namespace parley::cli {
 namespace {
@@ -106,10 +107,18 @@ void run_negotiate(const NegotiateOptions& options) {
   const std::int64_t now = options.snapshot.now.value_or(wall_clock());
   standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
-  const negotiator::Plan plan = negotiate(store.snapshot(), policy, standings, now, how);
+  negotiator::Snapshot snapshot = store.snapshot();
+  if (transaction) {
+    snapshot.commitments =
+        commitments_at(now, transaction->connection(), accountant::sql::Connection::Mode::write,
+                       snapshot.machines, policy, warnings);
+  }
+
+  const negotiator::Plan plan = negotiate(snapshot, policy, standings, now, how);
   stopwatch.lap("finish");
   if (transaction) {
     transaction->record(plan.cycle, std::move(standings), policy);
+    record_holds(transaction->connection(), plan.holds, now);
     transaction->commit();
     stopwatch.lap("record");
   }

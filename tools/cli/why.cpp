@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "accountant/ledger/format.h"
 #include "accountant/ledger/tables.h"
 #include "collector/ad_store.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pool_client.h"
 #include "tools/cli/pool_options.h"
 #include "tools/cli/snapshot_options.h"
+#include "tools/cli/snapshot_plans.h"
 #include "tools/cli/why_report.h"
 
 namespace parley::cli {
@@ -51,16 +51,6 @@ bool is_about_snapshot(const WhyOptions& options) {
   return true;
 }
 
-accountant::Standings standings_in(const std::string& db) {
-  using accountant::sql::Connection;
-  if (db.empty()) return {};
-  Connection connection(accountant::existing_ledger(db), Connection::Mode::read);
-  const accountant::sql::Transaction one_view(connection, Connection::Mode::read);
-  accountant::Standings standings = accountant::read_standings(connection);
-  connection.confirm_reads();
-  return standings;
-}
-
 std::string ask_snapshot(const WhyOptions& options, const Question& question) {
   const unsigned threads = options.snapshot.threads;
   Warnings warnings;
@@ -68,10 +58,17 @@ std::string ask_snapshot(const WhyOptions& options, const Question& question) {
   const collector::AdStore store(std::move(files.machines), std::move(files.jobs), threads,
                                  warnings);
   const std::int64_t now = options.snapshot.now.value_or(wall_clock());
-  const accountant::Standings standings =
-      standings_at(now, standings_in(options.db), options.db, files, warnings);
+  negotiator::Snapshot snapshot = store.snapshot();
+  accountant::Standings standings;
+  if (!options.db.empty()) {
+    read_ledger(options.db, [&](accountant::sql::Connection& ledger) {
+      standings = accountant::read_standings(ledger);
+      snapshot.commitments = commitments_at(now, ledger, accountant::sql::Connection::Mode::read,
+                                            snapshot.machines, files.policy, warnings);
+    });
+  }
+  standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
-  const negotiator::Snapshot snapshot = store.snapshot();
   const negotiator::Plan plan =
       negotiate(snapshot, files.policy, standings, now, {.threads = threads, .list_grants = true});
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
