@@ -11,8 +11,7 @@ namespace {
 void set_reservation(Draft& draft) {
   const auto reservation = draft.command({"reservation"});
   if (!reservation) return;
-  std::string_view id = reservation->text;
-  if (id.size() > 1 && id.starts_with('"') && id.ends_with('"')) id = id.substr(1, id.size() - 2);
+  const std::string_view id = reservation->unquoted();
   if (id.empty() || std::ranges::any_of(id, is_space)) {
     reservation->refuse("give one id, as 'parley reserve list' shows it");
   }

@@ -29,6 +29,7 @@ Cluster::Cluster(const Context& context, const SubmitterHost& host, Macros& macr
   for (const Rule& rule : scheduling_rules()) add_step(Stage::command, rule.apply);
   for (const Rule& rule : request_rules()) add_step(Stage::request, rule.apply);
   add_step(Stage::requirements, [this](Draft&) { apply_requirements(); });
+  for (const Rule& rule : placement_rules()) add_step(Stage::placement, rule.apply);
 }
 
 void Cluster::notice(std::string_view name, const Location& where) {
@@ -119,7 +120,7 @@ void Cluster::run_all_steps() {
     run_first(*step);
     requests_vary = requests_vary || (step->varies && step->stage == Stage::request);
   }
-  if (requests_vary) steps_.back().varies = true;
+  if (requests_vary) std::ranges::find(steps_, Stage::requirements, &Step::stage)->varies = true;
 
   varying_.clear();
   for (Step& each : steps_) {

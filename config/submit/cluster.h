@@ -26,7 +26,7 @@ class Cluster {
 
  private:
   // In the order that they run.
-  enum class Stage { attribute, command, request, requirements };
+  enum class Stage { attribute, command, request, requirements, placement };
   struct Step {
     Stage stage;
     NamedRule rule;

@@ -28,6 +28,11 @@ Result remembered(std::unordered_map<std::string, Result>& cache, const std::str
 
 }  // namespace
 
+std::string_view Setting::unquoted() const {
+  const bool quoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
+  return quoted ? std::string_view(text).substr(1, text.size() - 2) : std::string_view(text);
+}
+
 Diagnostic Setting::diagnose(std::string_view message) const {
   return {macro->where, fmt::format("{} is {}: {}", macro->name, config::excerpt(text), message)};
 }

@@ -20,6 +20,9 @@ struct Setting {
   const Macro* macro;
   std::string text;  // expanded and trimmed
 
+  // Without the double quotes around it, if it has them.
+  std::string_view unquoted() const;
+
   // Both name the command, its value and its line.
   Diagnostic diagnose(std::string_view message) const;
   [[noreturn]] void refuse(std::string_view message) const;
@@ -50,6 +53,10 @@ class Draft {
   std::optional<Setting> command(std::initializer_list<std::string_view> names);
   // The macro's value even if it is empty; nothing if it is not defined.
   std::optional<Setting> macro(std::string_view name);
+  // Whether the file has no other use for a macro of this name. Ask before reading it.
+  bool take_as_command(std::string_view name) {
+    return macros_->take_as_command(std::string(name));
+  }
 
   // These refuse a value of another kind.
   classad::Expr expression(const Setting& setting);

@@ -68,13 +68,20 @@ void Macros::store(const Macro& macro) {
     return equal_ignoring_case(counter.macro.name, macro.name);
   });
   table_.assign(macro.name, macro.text, macro.where);
+  commands_.erase(to_lower(macro.name));
   unread_[to_lower(macro.name)] = {macro.name, "", macro.where};
+}
+
+bool Macros::take_as_command(const std::string& lower_case_name) {
+  if (unread_.contains(lower_case_name)) commands_.insert(lower_case_name);
+  return commands_.contains(lower_case_name);
 }
 
 void Macros::set_variables(std::span<const std::string> names, const Location& where) {
   variables_.clear();
   for (const std::string& name : names) {
     variables_.push_back({name, "", where});
+    commands_.erase(to_lower(name));
     if (name != "Item") unread_[to_lower(name)] = variables_.back();
   }
 }

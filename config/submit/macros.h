@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,6 +43,8 @@ class Macros {
 
   // What nothing has read since it was assigned, by lower-cased name, without its text.
   const std::map<std::string, Macro>& unread() const { return unread_; }
+  // False if something had read the macro, since it was assigned, before the first such call.
+  bool take_as_command(const std::string& lower_case_name);
 
  private:
   struct Counter {
@@ -58,6 +61,7 @@ class Macros {
   std::vector<Counter> counters_;
   std::vector<Macro> variables_;
   std::map<std::string, Macro> unread_;
+  std::set<std::string> commands_;  // those taken
   std::size_t per_job_reads_ = 0;
 };
 

@@ -20,6 +20,11 @@ std::span<const Rule> process_rules();     // what runs, where and how
 std::span<const Rule> scheduling_rules();  // whose it is, and when it runs
 std::span<const Rule> request_rules();     // what it needs of a machine
 std::span<const Rule> booking_rules();     // its reservation, and how long it runs
+// Where it goes. These run last, so as to know which macros the others have read.
+std::span<const Rule> placement_rules();
+
+// Refuses a gang that is larger than its cluster.
+void check_gang_size(std::span<const classad::Ad> jobs, const Macro& command);
 
 // Rules that exist only once a file uses their name. Each is empty for a name not of its kind.
 using NamedRule = std::function<void(Draft&)>;

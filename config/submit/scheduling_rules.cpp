@@ -47,10 +47,7 @@ void set_rank(Draft& draft) {
 
 void set_batch_name(Draft& draft) {
   const auto name = draft.command({"batch_name", "JobBatchName"});
-  if (!name) return;
-  const std::string_view text = name->text;
-  const bool quoted = text.size() > 1 && text.starts_with('"') && text.ends_with('"');
-  draft.set_text("JobBatchName", quoted ? text.substr(1, text.size() - 2) : text);
+  if (name) draft.set_text("JobBatchName", name->unquoted());
 }
 
 // Empty if the command is not given.

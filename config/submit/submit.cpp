@@ -21,7 +21,7 @@ std::vector<std::string_view> all_commands() {
   std::vector<std::string_view> names = listed_commands();
   names.emplace_back("requirements");
   for (const std::span<const Rule> rules :
-       {booking_rules(), process_rules(), scheduling_rules(), request_rules()}) {
+       {booking_rules(), process_rules(), scheduling_rules(), request_rules(), placement_rules()}) {
     for (const Rule& rule : rules) {
       for (const std::string_view name : split_list(rule.commands)) names.push_back(name);
     }
@@ -78,6 +78,7 @@ class SubmitDialect final : public config::Dialect {
       warnings_.push_back({{file_->path}, "no jobs are made"});
     } else {
       warn_of_unread();
+      if (const Macro* gang = macros_.table().find("gang_size")) check_gang_size(jobs, *gang);
     }
     std::stable_sort(warnings_.begin(), warnings_.end(), [](const auto& a, const auto& b) {
       return std::tie(a.where.file, a.where.line) < std::tie(b.where.file, b.where.line);

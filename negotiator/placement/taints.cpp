@@ -6,19 +6,19 @@
 #include <fmt/core.h>
 
 #include "classad/support/text.h"
+#include "config/placement/effects.h"
 #include "config/placement/field.h"
 #include "config/placement/limits.h"
 
 namespace parley::negotiator {
 namespace {
 
+using config::kEffectNames;
+
 constexpr std::string_view kNotReady = "not-ready";
 constexpr std::string_view kUnreachable = "unreachable";
 constexpr std::string_view kCordoned = "cordoned";
 constexpr std::int64_t kUsualPatience = 300;  // seconds, with those two
-
-constexpr std::array<std::string_view, 3> kEffectNames = {"NoSchedule", "PreferNoSchedule",
-                                                          "NoExecute"};
 
 // A boolean attribute of a machine that stands for a taint.
 struct MachineCondition {

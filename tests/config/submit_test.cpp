@@ -138,6 +138,12 @@ void check_submission(const SubmitCase& test, const Submission& made, const Cont
       ++expected_warnings;
     } else if (subject == "jobs") {
       CHECK(std::to_string(made.jobs.size()) == text);
+    } else if (subject == "written") {
+      const std::size_t space = text.find(' ');
+      const classad::Expr* written = made.jobs.at(0).find(Name(text.substr(0, space)));
+      REQUIRE(written != nullptr);
+      CHECK(unparse(*written) ==
+            unparse(classad::parse_expression(text.substr(space), classad::Syntax::new_style)));
     } else if (subject == "fits") {
       const std::size_t arrow = text.find(" -> ");
       CHECK(fits(made, text.substr(0, arrow)) == text.substr(arrow + 4));
