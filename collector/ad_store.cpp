@@ -8,6 +8,7 @@
 #include "classad/support/parallel.h"
 #include "classad/support/text.h"
 #include "classad/unparse.h"
+#include "negotiator/placement/daemons.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
 
@@ -187,6 +188,24 @@ class Intake {
   std::vector<Mark> marks_;
 };
 
+// A running job stays, since its slot is still claimed.
+void drop_daemon_jobs(std::vector<Job>& jobs, std::vector<negotiator::JobId> ids,
+                      Warnings& warnings) {
+  constexpr double kRunning = 2;
+  std::sort(ids.begin(), ids.end());
+  std::vector<bool> dropped(jobs.size());
+  for (std::size_t place = 0; place < jobs.size(); ++place) {
+    const Job& job = jobs[place];
+    if (!std::binary_search(ids.begin(), ids.end(), job.id)) continue;
+    dropped[place] = literal_in(job.ad, attr().job_status).number() != kRunning;
+    warnings.push_back({job.origin.location(),
+                        fmt::format("job {}: its machine no longer suits this daemon, so it {}",
+                                    job.id.text(), dropped[place] ? "is left out" : "should end")});
+  }
+  // Ids view their ads, so none is dropped until all are compared.
+  std::erase_if(jobs, [&](const Job& job) { return dropped[&job - jobs.data()]; });
+}
+
 }  // namespace
 
 AdStore::AdStore(std::vector<classad::AdFile> machines, std::vector<classad::AdFile> jobs,
@@ -197,6 +216,14 @@ AdStore::AdStore(std::vector<classad::AdFile> machines, std::vector<classad::AdF
   if (machines_.empty() && !machines.empty()) {
     warnings.push_back({{file_names_.front()}, "there are no slots here, so nobody has any usage"});
   }
+}
+
+void AdStore::settle_daemons(const config::Policy& policy, std::int64_t now, Warnings& warnings) {
+  negotiator::DaemonChanges changes = negotiator::plan_daemons(snapshot(), policy, now);
+  warnings.insert(warnings.end(), changes.warnings.begin(), changes.warnings.end());
+  if (!changes.remove.empty()) drop_daemon_jobs(jobs_, std::move(changes.remove), warnings);
+  jobs_.insert(jobs_.end(), std::make_move_iterator(changes.create.begin()),
+               std::make_move_iterator(changes.create.end()));
 }
 
 }  // namespace parley::collector

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "classad/io/read.h"
+#include "config/policy.h"
 #include "negotiator/snapshot.h"
 
 namespace parley::collector {
@@ -19,6 +20,10 @@ class AdStore {
           unsigned threads, Warnings& warnings);
   AdStore(const AdStore&) = delete;
   AdStore& operator=(const AdStore&) = delete;
+
+  // Adds the jobs that daemon templates call for. One that its machine should lose is named in a
+  // warning, and is left out if it has not started.
+  void settle_daemons(const config::Policy& policy, std::int64_t now, Warnings& warnings);
 
   negotiator::Snapshot snapshot() const { return {machines_, jobs_}; }
 

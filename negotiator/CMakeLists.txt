@@ -28,8 +28,10 @@ parley_library(negotiator
   match/ranking.cpp
   match/shapes.cpp
   match/slot_states.cpp
+  placement/daemons.cpp
   placement/images.cpp
   placement/taints.cpp
+  placement/wish_checker.cpp
   placement/wishes.cpp
   search/carved_list.cpp
   search/claimed_room.cpp

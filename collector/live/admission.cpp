@@ -10,6 +10,9 @@
 #include "collector/live/ads.h"
 #include "collector/live/storable.h"
 #include "config/groups.h"
+#include "negotiator/placement/images.h"
+#include "negotiator/placement/taints.h"
+#include "negotiator/placement/wish_checker.h"
 #include "negotiator/pool/attributes.h"
 
 namespace parley::live {
@@ -42,6 +45,18 @@ bool is_settled_at_submission(Name name) {
   return kNames.contains(name);
 }
 
+Name priority_class_name() {
+  static const Name kName("PriorityClass");
+  return kName;
+}
+
+// An expression could give another class later.
+void check_fixed_class(const Ad& job) {
+  const classad::Expr* given = job.find(priority_class_name());
+  if (given == nullptr || given->literal() != nullptr) return;
+  throw Error("PriorityClass must be a plain string; use priority_class = NAME");
+}
+
 // The parts of an AccountingGroup. The group may be empty.
 struct Account {
   std::string group;
@@ -64,9 +79,12 @@ class Admission {
     result_.base = std::make_shared<Ad>(std::move(base));
 
     result_.jobs.reserve(jobs.size());
+    negotiator::WishChecker wishes(&settings_.policy, now_);
     for (const Ad& job : jobs) {
       const JobKey key{cluster_, std::ssize(result_.jobs)};
       result_.jobs.push_back({key, settled_job(job, key)});
+      check_fixed_class(job);
+      wishes.check(result_.jobs.back().ad);
     }
     if (defines(first, names().job_lease_duration)) {
       result_.warnings.push_back(fmt::format(
@@ -248,9 +266,14 @@ void check_may_use_group(const Caller& caller, const std::string& user, config::
                             user, settings.policy.groups[group].name));
 }
 
-void check_edit(const Ad& changes) {
+void check_edit(const Caller& caller, const Ad& changes) {
   if (changes.own().empty()) throw Error("an edit needs an attribute to set");
   check_storable(changes);
+  if (changes.find(priority_class_name()) != nullptr && !caller.roles.admin) {
+    throw Refusal(Ground::forbidden,
+                  "PriorityClass is fixed at submission; submit the job again, or ask an admin");
+  }
+  check_fixed_class(changes);
   for (const classad::Attribute& change : changes.own()) {
     if (change.name == Name("Args") || change.name == Name("Arguments")) {
       throw Error("a job's arguments are its list Argv; set that, as in Argv={\"one\", \"two\"}");
@@ -260,6 +283,22 @@ void check_edit(const Ad& changes) {
     if (!is_never_given(change.name) && !settled) continue;
     throw Refusal(Ground::forbidden,
                   fmt::format("{} is protected, and cannot be edited", change.name.text()));
+  }
+}
+
+void check_edited_jobs(std::span<const JobRecord> jobs, const Settings& settings,
+                       std::int64_t now) {
+  negotiator::WishChecker wishes(&settings.policy, now);
+  for (const JobRecord& job : jobs) wishes.check(job.ad);
+}
+
+void check_machine_placement(const Ad& machine, std::int64_t now) {
+  try {
+    classad::Evaluator evaluator(now);
+    negotiator::read_taints(machine, evaluator);
+    negotiator::read_cached_images(machine, evaluator);
+  } catch (const Error& error) {
+    throw Error(fmt::format("slot {}: {}", text_in(machine, names().name), error.what()));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "collector/live/caller.h"
@@ -24,8 +25,13 @@ Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<cla
 void check_may_use_group(const Caller& caller, const std::string& user, config::GroupId group,
                          const Settings& settings);
 
-// Throws Error if one of these attributes is the server's to set.
-void check_edit(const classad::Ad& changes);
+// Throws Error if one of these attributes is not the caller's to set.
+void check_edit(const Caller& caller, const classad::Ad& changes);
+// Throws Error if what one of them now asks of placement would be refused at submission.
+void check_edited_jobs(std::span<const JobRecord> jobs, const Settings& settings, std::int64_t now);
+
+// Throws Error if a machine's taints or cached images are malformed.
+void check_machine_placement(const classad::Ad& machine, std::int64_t now);
 
 // Whom an admitted job is charged to.
 std::string submitter_of(const classad::Ad& job);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "classad/support/text.h"
+#include "collector/live/admission.h"
 #include "collector/live/ads.h"
 #include "collector/live/lifecycle.h"
 #include "collector/live/pool.h"
@@ -132,6 +133,7 @@ void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_change
     const std::string name(text_in(ad, names().name));
     check_slot_name(name, "each ad's Name");
     check_speaker(caller, name, false);
+    check_machine_placement(ad, now);
     if (only_changes && slots_.find(name) == nullptr) {
       throw Refusal(Ground::not_found, fmt::format("there is no slot {}; send its whole ad", name));
     }
@@ -159,6 +161,7 @@ Heard Pool::hear(const Caller& caller, const SyncRequest& request, std::int64_t 
   if (same && request.sequence < known->sequence) return {};
 
   const Ad ad = worker_ad(request);
+  check_machine_placement(ad, now);
   if (!request.leaving && (!same || !known->on_offer)) {
     news_.events.push_back(fmt::format("worker {} is here, as {}", request.name, caller.user));
     urgency_ = Urgency::now;

@@ -142,7 +142,7 @@ protocol::ClusterStatus Pool::cluster_status(std::int64_t cluster) const {
 
 protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol::Action& action,
                                  std::int64_t now) {
-  if (verb == Verb::edit) check_edit(action.set);
+  if (verb == Verb::edit) check_edit(caller, action.set);
   if (action.reason.size() > kLongestReason) {
     throw Refusal(Ground::too_large,
                   fmt::format("a reason may have {} bytes; shorten it", kLongestReason));
@@ -178,6 +178,7 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
                               job.status == JobStatus::running,
                               std::string(text_in(job.ad, names().user_log))});
   }
+  if (verb == Verb::edit) check_edited_jobs(steps.change().jobs, settings_, now);
   commit(steps.change(), now);
   return report;
 }

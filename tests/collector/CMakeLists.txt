@@ -1,2 +1,3 @@
-parley_test(collector parley_live bookings_test.cpp chaos_test.cpp claims_test.cpp queue_test.cpp)
+parley_test(collector parley_live
+  bookings_test.cpp chaos_test.cpp claims_test.cpp placement_admission_test.cpp queue_test.cpp)
 set_target_properties(collector_tests PROPERTIES UNITY_BUILD ON)

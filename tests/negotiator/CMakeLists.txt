@@ -7,6 +7,6 @@ parley_compile_options(parley_oracle)
 
 parley_test(negotiator parley_oracle
   conformance_test.cpp examples_test.cpp properties_test.cpp recipes_test.cpp)
-parley_test(placement_inputs parley_negotiator placement_inputs_test.cpp)
+parley_test(placement_inputs parley_negotiator daemons_test.cpp placement_inputs_test.cpp)
 
 add_subdirectory(reservations)

@@ -91,8 +91,7 @@ void run_negotiate(const NegotiateOptions& options) {
   SnapshotFiles files = options.snapshot.read(warnings);
   const config::Policy& policy = files.policy;
 
-  const collector::AdStore store(std::move(files.machines), std::move(files.jobs), how.threads,
-                                 warnings);
+  collector::AdStore store(std::move(files.machines), std::move(files.jobs), how.threads, warnings);
   stopwatch.lap("load");
 
   // The transaction spans the decision, so that two runs cannot both build on the same past.
@@ -105,6 +104,7 @@ void run_negotiate(const NegotiateOptions& options) {
     stopwatch.lap("recall");
   }
   const std::int64_t now = options.snapshot.now.value_or(wall_clock());
+  store.settle_daemons(policy, now, warnings);
   standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
   negotiator::Snapshot snapshot = store.snapshot();

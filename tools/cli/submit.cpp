@@ -8,6 +8,7 @@
 
 #include "classad/io/write.h"
 #include "config/macro/limits.h"
+#include "negotiator/placement/wish_checker.h"
 #include "tools/cli/listing.h"
 #include "tools/cli/live_submit.h"
 #include "tools/cli/output.h"
@@ -47,9 +48,22 @@ submit::Context local_context(const SubmitOptions& options) {
           .overrides = options.appended};
 }
 
+// Commands are checked as they are read, but lines such as +Spread are not.
+void check_placement(const submit::File& file, std::span<const classad::Ad> jobs,
+                     std::int64_t now) {
+  try {
+    negotiator::WishChecker checker(nullptr, now);
+    for (const classad::Ad& job : jobs) checker.check(job);
+  } catch (const Error& error) {
+    throw Error({file.path}, error.diagnostic().message);
+  }
+}
+
 void run_dry(const SubmitOptions& options) {
-  const submit::Submission submission =
-      submit::expand(submit_file(options.file), local_context(options));
+  const submit::File file = submit_file(options.file);
+  const submit::Context context = local_context(options);
+  const submit::Submission submission = submit::expand(file, context);
+  check_placement(file, submission.jobs, context.now);
   print_warnings(submission.warnings);
   if (options.json) return classad::write_ads(submission.jobs, classad::FileForm::json, print);
   print_long_form(submission.jobs);

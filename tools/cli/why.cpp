@@ -55,9 +55,9 @@ std::string ask_snapshot(const WhyOptions& options, const Question& question) {
   const unsigned threads = options.snapshot.threads;
   Warnings warnings;
   SnapshotFiles files = options.snapshot.read(warnings);
-  const collector::AdStore store(std::move(files.machines), std::move(files.jobs), threads,
-                                 warnings);
+  collector::AdStore store(std::move(files.machines), std::move(files.jobs), threads, warnings);
   const std::int64_t now = options.snapshot.now.value_or(wall_clock());
+  store.settle_daemons(files.policy, now, warnings);
   negotiator::Snapshot snapshot = store.snapshot();
   accountant::Standings standings;
   if (!options.db.empty()) {
