@@ -51,7 +51,7 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
             .matched = now_,
             .lease = slot->has_worker() ? settings_.lease : settings_.match_timeout,
             .piece = piece,
-            .marks = marks(*slot, *job, match, grant)});
+            .marks = claim_marks(*slot->ad, job->ad, match, grant, evaluator_)});
   change_.claims.push_back(claim);
   for (std::size_t i = 0; i < victims->size(); ++i) {
     evict(*(*victims)[i], *claim, match.evictions[i]);
@@ -91,39 +91,11 @@ std::optional<std::vector<SharedClaim>> Claiming::victims_of(const accountant::M
   return victims;
 }
 
-// slot1@host gives slot1_1@host, slot1_2@host and so on.
 std::string Claiming::dynamic_name(std::string_view machine, Draft& draft) const {
-  const std::size_t at = std::min(machine.find('@'), machine.size());
   for (;;) {
-    std::string name =
-        fmt::format("{}_{}{}", machine.substr(0, at), ++draft.last_number, machine.substr(at));
+    std::string name = dynamic_slot_name(machine, ++draft.last_number);
     if (!slots_.is_dynamic_name(name) && slots_.find(name) == nullptr) return name;
   }
-}
-
-classad::Ad Claiming::marks(const Slot& slot, const Job& job, const accountant::Match& match,
-                            const negotiator::Grant& grant) {
-  const Names& n = names();
-  const classad::Ad& machine = *slot.ad;
-  const auto number = [&](classad::Name name, const classad::Ad& my, const classad::Ad& target) {
-    return evaluator_.attribute(name, my, &target).number();
-  };
-  classad::Ad marks(
-      {{n.remote_user, *job.ad.find(n.user)},
-       {n.remote_owner, *job.ad.find(n.user)},
-       {n.accounting_group, text(match.submitter)},
-       {n.job_id, text(match.job)},
-       {n.global_job_id, *job.ad.find(n.global_job_id)},
-       {n.current_rank, real(number(n.rank, machine, job.ad).value_or(0))},
-       {n.concurrency_limits, text(grant.concurrency_limits)},
-       {n.remote_autoregroup, truth(grant.autoregroup)},
-       {n.remote_negotiating_group, text(grant.autoregroup ? "<none>" : match.group)}});
-  // A job may ask for less retirement time than its machine gives, but not for more.
-  if (const auto given = number(n.max_job_retirement_time, machine, job.ad)) {
-    const double asked = number(n.max_job_retirement_time, job.ad, machine).value_or(*given);
-    marks.set(n.max_job_retirement_time, real(std::min(*given, asked)));
-  }
-  return marks;
 }
 
 void Claiming::evict(const Claim& victim, const Claim& taker,

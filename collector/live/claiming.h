@@ -41,8 +41,6 @@ class Claiming {
   bool still_suits(const Slot& slot, const Job& job, bool carved);
   std::optional<std::vector<SharedClaim>> victims_of(const accountant::Match& match) const;
   std::string dynamic_name(std::string_view machine, Draft& draft) const;
-  classad::Ad marks(const Slot& slot, const Job& job, const accountant::Match& match,
-                    const negotiator::Grant& grant);
   void evict(const Claim& victim, const Claim& taker, const accountant::Eviction& eviction);
 
   const Queue& queue_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "classad/support/text.h"
 #include "collector/live/ads.h"
 
@@ -16,25 +18,6 @@ bool says(const Ad& machine, classad::Name name, std::string_view word,
           classad::Evaluator& evaluator) {
   const classad::Value value = evaluator.attribute(name, machine);
   return value.is(classad::Type::string) && equal_ignoring_case(value.as_string(), word);
-}
-
-void mark_claimed(Ad& slot, const Claim& claim) {
-  for (const auto& [name, value] : claim.marks.own()) slot.set(name, value);
-  // The negotiator preempts only what is Claimed.
-  const bool busy = claim.started && !claim.stopping();
-  slot.set(names().state, text(busy ? "Claimed" : claim.stopping() ? "Preempting" : "Matched"));
-  slot.set(names().activity, text(busy ? "Busy" : claim.stopping() ? "Vacating" : "Idle"));
-  if (claim.started) slot.set(names().job_start, integer(*claim.started));
-}
-
-Ad dynamic_slot(Ad slot, const Claim& claim) {
-  for (const auto& [name, amount] : claim.piece.own()) slot.set(name, amount);
-  slot.set(names().name, text(claim.slot));
-  slot.set(names().partitionable_slot, truth(false));
-  slot.set(names().dynamic_slot, truth(true));
-  slot.set(names().slot_type, text("Dynamic"));
-  mark_claimed(slot, claim);
-  return slot;
 }
 
 // What `whole` changes of `base`; nothing if it lacks one of its attributes or changes too many.
@@ -69,16 +52,70 @@ std::vector<Ad> slot_ads(const SlotView& slot, Audience audience, classad::Evalu
   for (const SharedClaim& claim : slot.claims) {
     if (claim->evicted()) continue;
     if (claim->slot == claim->machine) {
-      mark_claimed(machine, *claim);
+      machine = claimed_slot(std::move(machine), *claim);
     } else {
       room.take(claim->piece);
-      ads.push_back(dynamic_slot(machine, *claim));
+      ads.push_back(claimed_slot(machine, *claim));
     }
   }
-  room.write_to(machine);
-  if (ads.size() > 1) machine.set(names().num_dynamic_slots, integer(std::ssize(ads) - 1));
-  ads.front() = std::move(machine);
+  ads.front() = carved_slot(std::move(machine), room, std::ssize(ads) - 1);
   return ads;
+}
+
+Ad carved_slot(Ad machine, const Room& room, std::int64_t dynamic_slots) {
+  room.write_to(machine);
+  if (dynamic_slots > 0) machine.set(names().num_dynamic_slots, integer(dynamic_slots));
+  return machine;
+}
+
+Ad claimed_slot(Ad machine, const Claim& claim) {
+  Ad slot = std::move(machine);
+  if (claim.slot != claim.machine) {
+    for (const auto& [name, amount] : claim.piece.own()) slot.set(name, amount);
+    slot.set(names().name, text(claim.slot));
+    slot.set(names().partitionable_slot, truth(false));
+    slot.set(names().dynamic_slot, truth(true));
+    slot.set(names().slot_type, text("Dynamic"));
+  }
+  for (const auto& [name, value] : claim.marks.own()) slot.set(name, value);
+  // The negotiator preempts only what is Claimed.
+  const bool busy = claim.started && !claim.stopping();
+  slot.set(names().state, text(busy ? "Claimed" : claim.stopping() ? "Preempting" : "Matched"));
+  slot.set(names().activity, text(busy ? "Busy" : claim.stopping() ? "Vacating" : "Idle"));
+  if (claim.started) slot.set(names().job_start, integer(*claim.started));
+  return slot;
+}
+
+Ad claim_marks(const Ad& machine, const Ad& job, const accountant::Match& match,
+               const negotiator::Grant& grant, classad::Evaluator& evaluator) {
+  const Names& n = names();
+  const auto number = [&](classad::Name name, const Ad& my, const Ad& target) {
+    return evaluator.attribute(name, my, &target).number();
+  };
+  const auto of_job = [&](classad::Name name) {
+    return classad::Expr(evaluator.attribute(name, job));
+  };
+  const classad::Expr user = defines(job, n.user) ? of_job(n.user) : of_job(n.owner);
+  Ad marks({{n.remote_user, user},
+            {n.remote_owner, user == classad::Expr() ? text(match.submitter) : user},
+            {n.accounting_group, text(match.submitter)},
+            {n.job_id, text(match.job)},
+            {n.global_job_id, of_job(n.global_job_id)},
+            {n.current_rank, real(number(n.rank, machine, job).value_or(0))},
+            {n.concurrency_limits, text(grant.concurrency_limits)},
+            {n.remote_autoregroup, truth(grant.autoregroup)},
+            {n.remote_negotiating_group, text(grant.autoregroup ? "<none>" : match.group)}});
+  // A job may ask for less retirement time than its machine gives, but not for more.
+  if (const auto given = number(n.max_job_retirement_time, machine, job)) {
+    const double asked = number(n.max_job_retirement_time, job, machine).value_or(*given);
+    marks.set(n.max_job_retirement_time, real(std::min(*given, asked)));
+  }
+  return marks;
+}
+
+std::string dynamic_slot_name(std::string_view machine, int number) {
+  const std::size_t at = std::min(machine.find('@'), machine.size());
+  return fmt::format("{}_{}{}", machine.substr(0, at), number, machine.substr(at));
 }
 
 bool is_partitionable(const Ad& machine, classad::Evaluator& evaluator) {

@@ -5,6 +5,7 @@
 
 #include "classad/evaluate.h"
 #include "collector/live/records.h"
+#include "negotiator/plan.h"
 
 // How a machine's own ad and the server's claims add up to the slots that everyone sees.
 namespace parley::live {
@@ -21,6 +22,15 @@ enum class Audience { people, negotiator };
 // The slot, followed by a dynamic slot for each piece that is claimed.
 std::vector<classad::Ad> slot_ads(const SlotView& slot, Audience audience,
                                   classad::Evaluator& evaluator);
+
+// The slot that a claim holds: the machine itself, or a dynamic slot carved from it.
+classad::Ad claimed_slot(classad::Ad machine, const Claim& claim);
+// What a claim adds to its slot's ad, such as RemoteUser.
+classad::Ad claim_marks(const classad::Ad& machine, const classad::Ad& job,
+                        const accountant::Match& match, const negotiator::Grant& grant,
+                        classad::Evaluator& evaluator);
+// slot1@host gives slot1_1@host, slot1_2@host and so on.
+std::string dynamic_slot_name(std::string_view machine, int number);
 
 bool is_partitionable(const classad::Ad& machine, classad::Evaluator& evaluator);
 // Whether its own ad says that someone has it.
@@ -43,6 +53,9 @@ class Room {
   classad::Evaluator* evaluator_;
   std::vector<std::pair<classad::Name, double>> left_;
 };
+
+// A partitionable slot's ad while that many dynamic slots leave it this room.
+classad::Ad carved_slot(classad::Ad machine, const Room& room, std::int64_t dynamic_slots);
 
 // Gives machines that are much alike one base, which saves memory and the negotiator's time.
 class BaseSharer {
