@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <map>
-#include <set>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -12,45 +10,51 @@
 
 namespace parley::negotiator {
 
+// A removed slot keeps its entry for a while. The names of dynamic slots come back, and then need
+// no new place in the order.
 class IndexedSlots {
  public:
   void put(Machine machine) {
-    auto known = entries_.find(SlotKey(machine.name));
-    if (known == entries_.end()) {
-      auto entry = std::make_unique<Entry>(Entry{std::move(machine)});
-      const SlotKey key(entry->machine.name);
-      known = entries_.emplace(key, std::move(entry)).first;
-      known->second->facts = {.machine = &known->second->machine, .in_pool = false};
-    } else {
-      known->second->machine.ad = std::move(machine.ad);
-      known->second->machine.origin = machine.origin;
+    auto known = by_name_.find(machine.name);
+    if (known == by_name_.end()) {
+      Entry& entry =
+          *order_.emplace_back(std::make_unique<Entry>(Entry{{std::move(machine.name)}}));
+      known = by_name_.emplace(entry.machine.name, &entry).first;
     }
-    unread_.insert(known->second.get());
+    Entry& entry = *known->second;
+    entry.machine.ad = std::move(machine.ad);
+    entry.machine.origin = machine.origin;
+    if (!std::exchange(entry.present, true)) ++present_;
+    mark_unread(entry);
   }
 
   void remove(std::string_view name) {
-    const auto known = entries_.find(SlotKey(name));
-    if (known == entries_.end()) return;
-    unread_.erase(known->second.get());
-    timed_.erase(known->second.get());
-    entries_.erase(known);
+    const auto known = by_name_.find(name);
+    if (known == by_name_.end() || !std::exchange(known->second->present, false)) return;
+    known->second->machine.ad = {};
+    known->second->facts = {.in_pool = false};
+    --present_;
     in_pool_.clear();
   }
 
   void forget_readings() {
-    for (const auto& [key, entry] : entries_) unread_.insert(entry.get());
+    for (const auto& entry : order_) mark_unread(*entry);
   }
 
   // Those in the pool, in their stable order.
   std::span<const SlotFacts* const> read(const Reading& reading) {
+    std::erase_if(timed_, [](const Entry* entry) { return !entry->present || entry->unread; });
     if (std::exchange(read_at_, reading.now) != reading.now) {
       Warnings given_before;
       read_entries(std::exchange(timed_, {}),
                    {reading.policy, reading.now, reading.threads, given_before});
     }
+    for (Entry* entry : unread_) entry->unread = false;
+    std::erase_if(unread_, [](const Entry* entry) { return !entry->present; });
     read_entries(std::exchange(unread_, {}), reading);
     if (in_pool_.empty()) {
-      for (const auto& [key, entry] : entries_) {
+      tidy_order();
+      for (const auto& entry : order_) {
         if (entry->facts.in_pool) in_pool_.push_back(&entry->facts);
       }
     }
@@ -62,14 +66,21 @@ class IndexedSlots {
  private:
   struct Entry {
     Machine machine;
-    SlotFacts facts;
+    bool present = false;
+    bool unread = false;
+    SlotFacts facts{.in_pool = false};
   };
-  using Entries = std::set<Entry*>;
+  using Entries = std::vector<Entry*>;
+
+  void mark_unread(Entry& entry) {
+    if (!std::exchange(entry.unread, true)) unread_.push_back(&entry);
+  }
 
   void read_entries(const Entries& entries, const Reading& reading) {
     std::vector<SlotFacts*> facts;
     std::vector<bool> were_in_pool;
     for (Entry* entry : entries) {
+      entry->facts.machine = &entry->machine;
       facts.push_back(&entry->facts);
       were_in_pool.push_back(entry->facts.in_pool);
     }
@@ -77,11 +88,31 @@ class IndexedSlots {
     auto was_in_pool = were_in_pool.begin();
     for (Entry* entry : entries) {
       if (entry->facts.in_pool != *was_in_pool++) in_pool_.clear();
-      if (entry->facts.depends_on_time) timed_.insert(entry);
+      if (entry->facts.depends_on_time) timed_.push_back(entry);
     }
   }
 
-  std::map<SlotKey, std::unique_ptr<Entry>> entries_;  // A key views its entry's name.
+  // Puts new entries in their places, and drops the removed once they are the most.
+  void tidy_order() {
+    const auto before = [](const auto& a, const auto& b) {
+      return SlotKey(a->machine.name) < SlotKey(b->machine.name);
+    };
+    const auto first_new = order_.begin() + static_cast<std::ptrdiff_t>(sorted_);
+    std::stable_sort(first_new, order_.end(), before);
+    std::inplace_merge(order_.begin(), first_new, order_.end(), before);
+    if (order_.size() > 2 * present_) {
+      for (const auto& entry : order_) {
+        if (!entry->present) by_name_.erase(entry->machine.name);
+      }
+      std::erase_if(order_, [](const auto& entry) { return !entry->present; });
+    }
+    sorted_ = order_.size();
+  }
+
+  std::vector<std::unique_ptr<Entry>> order_;
+  std::size_t sorted_ = 0;  // how many at the front of order_
+  std::size_t present_ = 0;
+  boost::unordered_flat_map<std::string_view, Entry*> by_name_;  // A key views its entry's name.
   Entries unread_;
   Entries timed_;                          // read again whenever the time has moved
   std::vector<const SlotFacts*> in_pool_;  // empty when out of date

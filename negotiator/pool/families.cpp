@@ -9,6 +9,7 @@
 #include "classad/forms.h"
 #include "classad/support/text.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/prefetch.h"
 #include "negotiator/pool/weight.h"
 
 namespace parley::negotiator {
@@ -108,6 +109,11 @@ void find_children(Pool& pool, std::span<const SlotFacts* const> facts) {
 
   auto parent = parents.end();
   for (SlotId slot = 0; slot < facts.size(); ++slot) {
+    // First the machine, and once it has arrived, the name that it points to.
+    if (slot + 2 * kAdsAhead < facts.size()) {
+      __builtin_prefetch(facts[slot + 2 * kAdsAhead]->machine);
+      __builtin_prefetch(facts[slot + kAdsAhead]->machine->name.data());
+    }
     if (facts[slot]->kind != SlotKind::dynamic || text_of(facts[slot]->host).empty()) continue;
     const auto key = key_of(slot);
     if (parent == parents.end() || parent->first != key) parent = parents.find(key);
