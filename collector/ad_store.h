@@ -26,6 +26,8 @@ class AdStore {
   void settle_daemons(const config::Policy& policy, std::int64_t now, Warnings& warnings);
 
   negotiator::Snapshot snapshot() const { return {machines_, jobs_}; }
+  // Their origins still view this store.
+  std::vector<negotiator::Job> take_jobs() { return std::move(jobs_); }
 
  private:
   std::deque<std::string> file_names_;

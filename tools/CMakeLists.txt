@@ -1,6 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_subdirectory(event_log)
+add_subdirectory(simulator)
 add_subdirectory(worker)
 
 # What the commands share: options, messages, tables and JSON.
@@ -43,6 +44,9 @@ add_executable(parley
   cli/reserve_definition.cpp
   cli/reserve_report.cpp
   cli/serve.cpp
+  cli/simulate.cpp
+  cli/simulate_json.cpp
+  cli/simulate_tables.cpp
   cli/snapshot_options.cpp
   cli/snapshot_plans.cpp
   cli/status.cpp
@@ -62,6 +66,7 @@ target_link_libraries(parley PRIVATE
   parley_http
   parley_pages
   parley_server
+  parley_simulator
   parley_worker
 )
 set_target_properties(parley PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -22,4 +22,5 @@ parley_embed(parley_pages files
   shared/dom.js
   shared/format.js
   shared/style.css
+  simulation.js
 )

@@ -33,6 +33,9 @@ add_executable(reserve_bench EXCLUDE_FROM_ALL ../bench/reserve_bench.cpp)
 target_link_libraries(reserve_bench PRIVATE parley_collector parley_test_processes)
 parley_compile_options(reserve_bench)
 
+parley_test(simulate "parley_accountant;parley_test_processes" simulate_test.cpp)
+add_dependencies(simulate_tests parley)
+
 parley_test(worker "parley_worker;parley_test_processes"
   crash_test.cpp worker_rules_test.cpp worker_test.cpp)
 add_dependencies(worker_tests parley)

@@ -63,6 +63,7 @@ void add_queue_command(Command& parley);
 void add_quotas_command(Command& parley);
 void add_reserve_command(Command& parley);
 void add_serve_command(Command& parley);
+void add_simulate_command(Command& parley);
 void add_status_command(Command& parley);
 void add_submit_command(Command& parley);
 void add_usage_command(Command& parley);

@@ -10,6 +10,7 @@ namespace {
 // In the order that --help lists them.
 void add_commands(Command& parley) {
   add_negotiate_command(parley);
+  add_simulate_command(parley);
   add_submit_command(parley);
   add_queue_command(parley);
   add_why_command(parley);
