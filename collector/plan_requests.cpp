@@ -26,7 +26,9 @@ std::optional<double> quantity_in(const Fields& fields, std::string_view key,
     if (const auto parsed = parse(value.as_string())) number = static_cast<double>(*parsed);
   }
   if (!number || !(*number >= 0 && *number <= kLargest)) {
-    throw Error(fmt::format("\"{}\" must be {}, from 0 to {:.0e}", key, wanted, kLargest));
+    const bool quoted = parse == nullptr && value.is(classad::Type::string);
+    throw Error(fmt::format("\"{}\" must be {}, from 0 to {:.0e}{}", key, wanted, kLargest,
+                            quoted ? ", with no quotes" : ""));
   }
   return number;
 }

@@ -65,8 +65,9 @@ struct Account {
 
 class Admission {
  public:
-  Admission(const Caller& caller, std::int64_t cluster, const Settings& settings, std::int64_t now)
-      : caller_(caller), cluster_(cluster), settings_(settings), now_(now) {}
+  Admission(const Caller& caller, std::int64_t cluster, const Settings& settings,
+            const reservations::Plans& plans, std::int64_t now)
+      : caller_(caller), cluster_(cluster), settings_(settings), plans_(plans), now_(now) {}
 
   Admitted run(const std::vector<Ad>& jobs) {
     const Ad& first = jobs.front();
@@ -171,12 +172,16 @@ class Admission {
 
   const std::vector<classad::Attribute>& accounting_of(const Ad& job) {
     const Names& n = names();
-    const std::string_view given = text_in(job, n.accounting_group);
+    std::string_view given = text_in(job, n.accounting_group);
     if (given.empty() && defines(job, n.accounting_group) &&
         *job.find(n.accounting_group) != text("")) {
       throw Refusal(Ground::forbidden,
                     "AccountingGroup must be a plain string; use accounting_group = NAME");
     }
+    // A booking serves only jobs of its group, which its owner need not repeat.
+    const reservations::Reservation* booking = plans_.find(text_in(job, n.reservation));
+    if (given.empty() && booking != nullptr && booking->owner == result_.owner)
+      given = booking->group;
     if (const auto known = accounts_.find(given); known != accounts_.end()) return known->second;
 
     const auto [group, user] = checked_account(given);
@@ -239,6 +244,7 @@ class Admission {
   const Caller& caller_;
   std::int64_t cluster_;
   const Settings& settings_;
+  const reservations::Plans& plans_;
   std::int64_t now_;
   Admitted result_;
   std::map<std::string, std::vector<classad::Attribute>, std::less<>> accounts_;
@@ -247,7 +253,7 @@ class Admission {
 }  // namespace
 
 Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<Ad>& jobs,
-               const Settings& settings, std::int64_t now) {
+               const Settings& settings, const reservations::Plans& plans, std::int64_t now) {
   if (jobs.empty()) throw Error("a submission needs at least one job");
   if (std::ssize(jobs) > settings.most_jobs_per_submission) {
     throw Refusal(Ground::too_large,
@@ -255,7 +261,7 @@ Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<Ad>
                               "them in parts",
                               jobs.size(), settings.most_jobs_per_submission));
   }
-  return Admission(caller, cluster, settings, now).run(jobs);
+  return Admission(caller, cluster, settings, plans, now).run(jobs);
 }
 
 void check_may_use_group(const Caller& caller, const std::string& user, config::GroupId group,

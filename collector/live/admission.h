@@ -6,6 +6,7 @@
 #include "collector/live/caller.h"
 #include "collector/live/records.h"
 #include "collector/live/settings.h"
+#include "negotiator/reservations/plans.h"
 
 // What users may say in a job's ad. docs/http.md has the rules.
 namespace parley::live {
@@ -19,7 +20,7 @@ struct Admitted {
 
 // `jobs` share one base, or have none. Throws Error unless all of them pass.
 Admitted admit(const Caller& caller, std::int64_t cluster, const std::vector<classad::Ad>& jobs,
-               const Settings& settings, std::int64_t now);
+               const Settings& settings, const reservations::Plans& plans, std::int64_t now);
 
 // Throws a Refusal unless the caller is an admin, or the user is among the group's.
 void check_may_use_group(const Caller& caller, const std::string& user, config::GroupId group,

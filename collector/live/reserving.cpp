@@ -80,7 +80,7 @@ void Pool::check_booking(const classad::Ad& job, std::int64_t now) const {
   }
   const config::Policy& policy = settings_.policy;
   const std::string& group = policy.groups[policy.group_of(submitter_of(job))].name;
-  if (text_in(job, n.owner) == booking->owner || equal_ignoring_case(group, booking->group)) return;
+  if (equal_ignoring_case(group, booking->group)) return;
   throw Refusal(Ground::forbidden,
                 fmt::format("reservation {} is for {} and the group {}; submit with "
                             "accounting_group = {}, or book your own",

@@ -120,7 +120,7 @@ protocol::Receipt Pool::submit(const Caller& caller, std::int64_t cluster,
                               settings_.most_jobs));
   }
 
-  Admitted admitted = admit(caller, cluster, jobs, settings_, now);
+  Admitted admitted = admit(caller, cluster, jobs, settings_, keeper_.plans(), now);
   for (const JobRecord& job : admitted.jobs) check_booking(job.ad, now);
   Change change{.clusters = {{caller.user,
                               digest,

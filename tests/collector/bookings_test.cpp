@@ -62,7 +62,8 @@ TEST_CASE("a job may name only an open booking of its owner or its group") {
   FakeWorker worker(bench, "n1", 4);
   worker.sync();
   book_cores(bench, 1, 0, 10);
-  bench.submit(kAna, 1, R"(Reservation = "r1")");
+  const std::int64_t own = bench.submit(kAna, 1, R"(Reservation = "r1")");
+  CHECK(text_in(bench.job(own), names().accounting_group) == "physics.ana");
   bench.submit(kBo, 1, R"(Reservation = "r1"; AccountingGroup = "physics")");
   CHECK_THROWS_WITH(bench.submit(kBo, 1, R"(Reservation = "r1")"), Contains("is for ana"));
   CHECK_THROWS_WITH(bench.submit(kAna, 1, R"(Reservation = "r2")"), Contains("no reservation r2"));

@@ -88,6 +88,7 @@ TEST_CASE_METHOD(ReservableSnapshot, "a faulty definition is refused with its fi
       {R"({"deadline": 9, "agent": "fast", "stages": []})", "try-many, aligned, greedy"},
       {R"({"deadline": 9})", "\"stages\" is missing"},
       {"\n{\"deadline\": 9\n\"stages\": []}", "wanted.json:3:1"},
+      {R"({"deadline": "9", "stages": []})", "no quotes"},
       {"[]", "must be a JSON object"},
       {"", "is empty"}};
   for (const auto& [text, cause] : cases) {

@@ -185,7 +185,7 @@ void add_reserve_update(Command& reserve) {
   ReserveOptions& options = declare_reserve(
       command, [](const ReserveOptions& given) { return book(given, true); },
       [](std::string_view reply) { print_reservation("Updated", reply); });
-  command.text("ID,--id", options.id, "ID", "The reservation");
+  command.text("ID,--id", options.id, "", "The reservation's id");
   options.definition.add_to(command);
   options.add_to(command, Need::optional);
 }
@@ -194,7 +194,7 @@ void add_reserve_remove(Command& reserve) {
   Command command =
       reserve.subcommand("remove", "Give room back, as in: parley reserve remove r12");
   ReserveOptions& options = declare_reserve(command, unbook, print_removal);
-  command.text("ID,--id", options.id, "ID", "The reservation");
+  command.text("ID,--id", options.id, "", "The reservation's id");
   options.add_to(command, Need::optional);
 }
 
@@ -202,7 +202,7 @@ void add_reserve_list(Command& reserve) {
   Command command =
       reserve.subcommand("list", "Show reservations, as in: parley reserve list --group physics");
   ReserveOptions& options = declare_reserve(command, list_bookings, print_reservations);
-  command.text("ID,--id", options.id, "ID", "Only this one");
+  command.text("ID,--id", options.id, "", "Only the one with this id");
   command.time("--since", options.since, "Only those whose deadline is after this");
   command.time("--until", options.until, "Only those whose arrival is before this");
   options.add_to(command, Need::optional);
