@@ -1,8 +1,7 @@
-// Times a booking in a plan of 10,000: `ninja -C build reserve_bench parley`, and then
-// `build/tests/tools/reserve_bench build/parley`. Without an argument it leaves out the command.
+// Times a booking in a plan of 10,000: `tools/build reserve_bench &&
+// build/tests/tools/reserve_bench`.
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 
 #include <fmt/format.h>
 
@@ -88,7 +87,7 @@ class BookingBench {
                  times);
   }
 
-  void time_command(const std::string& program) {
+  void time_command() {
     const testing::Scratch files;
     store(files.path("pool.db"));
     files.write("pool.conf", kKnobs);
@@ -102,7 +101,7 @@ class BookingBench {
         const testing::Outcome outcome = testing::run_parley(
             {"reserve", "add", "--group=g", "--user=u0", "--file=wanted.json", "--config=pool.conf",
              "--machines=machines.ads", "--db=pool.db", fmt::format("--now={}", kBenchStart)},
-            {.folder = files.folder(), .program = std::filesystem::absolute(program)});
+            {.folder = files.folder()});
         if (outcome.status != 0) throw Error(outcome.err);
       });
     }
@@ -137,7 +136,7 @@ class BookingBench {
 }  // namespace
 }  // namespace parley::reservations
 
-int main(int argc, char** argv) {
+int main() {
   using parley::config::Agent, parley::config::Direction;
   parley::reservations::BookingBench bench;
   for (const bool whole_month : {false, true}) {
@@ -147,5 +146,5 @@ int main(int argc, char** argv) {
       }
     }
   }
-  if (argc > 1) bench.time_command(argv[1]);
+  bench.time_command();
 }

@@ -29,8 +29,12 @@ add_dependencies(why_tests parley)
 parley_test(reserve parley_test_processes reserve_test.cpp)
 add_dependencies(reserve_tests parley)
 
-add_executable(reserve_bench EXCLUDE_FROM_ALL ../bench/reserve_bench.cpp)
-target_link_libraries(reserve_bench PRIVATE parley_collector parley_test_processes)
+add_executable(reserve_bench EXCLUDE_FROM_ALL
+  ../bench/reserve_bench.cpp ../support/scratch.cpp run.cpp)
+target_link_libraries(reserve_bench PRIVATE parley_collector)
+target_compile_definitions(reserve_bench PRIVATE
+  PARLEY_PROGRAM="$<TARGET_FILE:parley>" PARLEY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(reserve_bench parley)
 parley_compile_options(reserve_bench)
 
 parley_test(simulate "parley_accountant;parley_test_processes" simulate_test.cpp)
