@@ -15,6 +15,7 @@ parley_embed(parley_pages files
   dashboard/main.js
   dashboard/overview.js
   dashboard/panels.js
+  dashboard/plans.js
   dashboard/queue.js
   dashboard/shares.js
   dashboard/usage.js

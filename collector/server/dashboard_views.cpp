@@ -13,6 +13,7 @@ namespace parley::server {
 namespace {
 
 constexpr std::size_t kMostLimitsShown = 20;
+constexpr std::size_t kMostHoldsShown = 20;
 
 bool mentions(std::string_view text, std::string_view part) {
   const auto same = [](char a, char b) { return to_lower(a) == to_lower(b); };
@@ -67,6 +68,26 @@ void write_cycle_times(Json& json, const Figures& figures) {
   json.end_array();
 }
 
+void write_plans_and_holds(Json& json, const Figures& figures) {
+  json.key("plans").begin_array();
+  for (const PlanFigures& plan : figures.plans) {
+    json.begin_object().field("group", plan.group).field("capacity", plan.capacity);
+    json.field("booked", plan.booked).field("reservations", plan.reservations);
+    json.field("displaced", plan.displaced).end_object();
+  }
+  const auto& entries = figures.holds.entries;
+  json.end_array().field("held_machines", entries.size());
+  json.field("idle_core_seconds", figures.holds.idle_core_seconds).key("holds").begin_array();
+  for (std::size_t i = 0; i < std::min(entries.size(), kMostHoldsShown); ++i) {
+    const auto& [hold, seconds] = entries[i];
+    json.begin_object().field("machine", hold.machine).field("job", hold.job);
+    json.field("submitter", hold.submitter).field("since", hold.since);
+    json.field("ready_at", hold.ready_at).field("idle_cores", hold.idle_cores);
+    json.field("idle_core_seconds", seconds).end_object();
+  }
+  json.end_array();
+}
+
 void write_job_details(Json& json, const classad::Ad& job, classad::Evaluator& evaluator) {
   static const classad::Name kCpus("RequestCpus");
   static const classad::Name kMemory("RequestMemory");
@@ -105,7 +126,8 @@ std::string summary_view(const Figures& figures) {
     json.begin_object().field("name", limit.name).field("size", limit.size);
     json.field("used", limit.used).end_object();
   }
-  write_cycle_times(json.end_array(), figures);
+  write_plans_and_holds(json.end_array(), figures);
+  write_cycle_times(json, figures);
   return json.end_object().text();
 }
 

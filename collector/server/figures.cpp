@@ -50,6 +50,17 @@ void add_jobs_to_groups(const std::vector<UserFigures>& users, std::vector<Group
   }
 }
 
+PlanFigures figures_of_plan(const reservations::GroupPlan& plan, std::int64_t now) {
+  using reservations::kCpus;
+  PlanFigures figures{plan.state.group, plan.state.capacity.amount(kCpus),
+                      plan.load.over({now, now + 1}).at(now).amount(kCpus)};
+  for (const auto& [number, reservation] : plan.reservations) {
+    if (reservation.ended(now)) continue;
+    ++(reservation.displaced() ? figures.displaced : figures.reservations);
+  }
+  return figures;
+}
+
 bool is_busier(const UserFigures& a, const UserFigures& b) {
   return std::tie(b.usage, b.demand, b.jobs.by_state, b.accumulated_seconds, a.name) <
          std::tie(a.usage, a.demand, a.jobs.by_state, a.accumulated_seconds, b.name);
@@ -69,10 +80,14 @@ Census::Census(const live::Pool& pool, const Cycles& cycles, std::int64_t now)
     : figures_{.time = now,
                .pool = pool.settings().schedd,
                .reasons = cycles.reasons(),
+               .holds = pool.keeper().holds(now),
                .recent_cycles = {cycles.recent().begin(), cycles.recent().end()},
                .cycle_totals = cycles.totals()} {
   copy_jobs(pool.queue());
   copy_accounts(pool.accounts(now), pool.settings().policy);
+  for (const auto& [name, plan] : pool.keeper().plans().groups()) {
+    figures_.plans.push_back(figures_of_plan(plan, now));
+  }
   slots_.reserve(pool.slots().all().size());
   for (const auto& [name, slot] : pool.slots().all()) slots_.push_back(slot);
 }
@@ -143,6 +158,8 @@ Figures Census::sum_up() {
   count_jobs();
   std::ranges::sort(figures_.users, is_busier);
   std::ranges::stable_sort(figures_.limits, std::greater(), &accountant::LimitUse::used);
+  std::ranges::stable_sort(figures_.holds.entries, std::greater(),
+                           &reservations::HoldAccount::Entry::idle_core_seconds);
   figures_.machines = count_machines(std::exchange(slots_, {}), figures_.time);
   return std::move(figures_);
 }

@@ -49,6 +49,15 @@ struct UserFigures {
   JobCounts jobs;
 };
 
+// A reservable group's plan just now, in cores.
+struct PlanFigures {
+  std::string group;
+  double capacity = 0;
+  double booked = 0;
+  std::int64_t reservations = 0;  // that hold room now or later
+  std::int64_t displaced = 0;
+};
+
 struct Figures {
   std::int64_t time = 0;
   std::string pool;
@@ -63,6 +72,9 @@ struct Figures {
   JobCounts job_counts;
   std::map<std::string_view, std::int64_t> waiting_by_reason;  // every reason, even with no job
   live::SharedReasons reasons;
+
+  std::vector<PlanFigures> plans;
+  reservations::HoldAccount holds;  // the costliest first
 
   std::vector<CycleRecord> recent_cycles;  // the oldest first
   CycleTotals cycle_totals;

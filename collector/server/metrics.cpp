@@ -135,6 +135,27 @@ void expose_queue(Exposition& out, const Figures& figures) {
   out.add("limit_used", "What jobs hold of the concurrency limit.", used);
 }
 
+void expose_plans_and_holds(Exposition& out, const Figures& figures) {
+  Samples capacity, booked, counts;
+  for (const PlanFigures& plan : figures.plans) {
+    const std::string labels = label("group", plan.group);
+    capacity[labels] = plan.capacity;
+    booked[labels] = plan.booked;
+    counts[labels + R"(,state="booked")"] = static_cast<double>(plan.reservations);
+    counts[labels + R"(,state="displaced")"] = static_cast<double>(plan.displaced);
+  }
+  double idle_cores = 0;
+  for (const auto& entry : figures.holds.entries) idle_cores += entry.hold.idle_cores;
+  out.add("plan_capacity_cores", "Cores that the group may book.", capacity);
+  out.add("plan_booked_cores", "Cores that are booked for this moment.", booked);
+  out.add("reservations", "Reservations whose deadline has not passed.", counts);
+  out.add("held_machines", "Machines held for wide jobs.",
+          static_cast<double>(figures.holds.entries.size()));
+  out.add("hold_idle_cores", "Cores that stand idle on held machines.", idle_cores);
+  out.add("hold_idle_core_seconds_total", "What all holds have cost; 3600 make a core-hour.",
+          figures.holds.idle_core_seconds);
+}
+
 void expose_cycles(Exposition& out, const Figures& figures) {
   const CycleTotals& totals = figures.cycle_totals;
   out.describe("cycle_duration_seconds", "summary", "Time taken by negotiation cycles.");
@@ -157,6 +178,7 @@ std::string metrics_text(const Figures& figures) {
   expose_users(out, figures.users);
   expose_machines(out, figures.machines);
   expose_queue(out, figures);
+  expose_plans_and_holds(out, figures);
   expose_cycles(out, figures);
   return out.finish();
 }

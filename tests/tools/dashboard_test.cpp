@@ -133,6 +133,50 @@ TEST_CASE("the dashboard follows a pool from empty to busy, away, and back") {
   browser.wait_for("document.querySelector('#trouble').hidden");
 }
 
+TEST_CASE("the dashboard draws a plan's bookings under its capacity") {
+  const WatchedPool pool("GROUP_RESERVABLE_physics.higgs = true\n");
+  pool.fill();
+  const std::int64_t now = pool.view("summary").at("time").as_int64();
+  pool.book("<i>fit</i>", 3, now + 3600, now + 7200);
+  pool.book("scan", 1, now + 5400, now + 9000);
+  const Relay relay(pool);
+  Browser browser;
+  browser.open(relay.address());
+  wait_for_series(browser, "#plans", "<i>fit</i> (ana)");
+  wait_for_text(browser, "#plans", "0 of 4 cores booked now; 2 reservations");
+  const auto drawn = [&] {
+    return serialize(browser.evaluate(
+        "Chart.getChart(document.querySelector('#plans canvas')).data.datasets.map("
+        "(set) => set.data.map(({y}) => y))"));
+  };
+  CHECK(drawn() == "[[0,3,3,0,0,0],[0,0,1,1,0,0],[4,4,4,4,4,4]]");
+  browser.screenshot("dashboard-plans");
+
+  fill_in(browser, "#plans select", "memory");
+  wait_for_series(browser, "#plans", "Booked");
+  CHECK_THAT(drawn(), Catch::StartsWith("[[0,3145728,4194304,1048576,0,0],"));
+  check_nothing_injected(browser);
+}
+
+TEST_CASE("the panel of holds gives their cost in core-hours") {
+  const WatchedPool pool;
+  const Relay relay(pool);
+  Browser browser;
+  browser.open(relay.address());
+  wait_for_text(browser, "#updated", "Updated");
+  CHECK(browser.evaluate("document.querySelector('#holds').hidden") == true);
+  browser.evaluate(R"({
+    const panel = holdsPanel();
+    document.querySelector("#holds").replaceWith(panel.element);
+    panel.refresh({held_machines: 1, idle_core_seconds: 9000, holds: [
+      {machine: "<i>n1</i>", job: "7.0", submitter: "ana@site", since: 0, ready_at: null,
+       idle_cores: 6, idle_core_seconds: 5400}]});
+  })");
+  CHECK(browser.texts("#holds td:not(.extra)") == Texts{"<i>n1</i>", "7.0", "6", "1.5"});
+  wait_for_text(browser, "#holds", "2.5 idle core-hours");
+  check_nothing_injected(browser);
+}
+
 TEST_CASE("on the network the dashboard asks for a token, until that is revoked") {
   WatchedPool pool;
   const std::string token = pool.token("ana");

@@ -111,6 +111,18 @@ TEST_CASE("promtool accepts the metrics, whatever the names") {
   }
 }
 
+TEST_CASE("the metrics tell what is booked and held") {
+  const WatchedPool pool("GROUP_RESERVABLE_physics.higgs = true\n");
+  pool.fill();
+  const std::int64_t now = pool.view("summary").at("time").as_int64();
+  pool.book("later", 3, now + 3600, now + 7200);
+  CHECK_THAT(checked_metrics(pool),
+             Contains("parley_plan_capacity_cores{group=\"physics.higgs\"} 4\n") &&
+                 Contains("parley_plan_booked_cores{group=\"physics.higgs\"} 0\n") &&
+                 Contains("parley_reservations{group=\"physics.higgs\",state=\"booked\"} 1\n") &&
+                 Contains("\nparley_hold_idle_core_seconds_total 0\n"));
+}
+
 TEST_CASE("users past the first 200 share one series") {
   const WatchedPool pool;
   boost::json::array slots;

@@ -55,6 +55,19 @@ class WatchedPool : public LivePool {
     send({"PUT", "/v1/clusters/" + serialize(cluster), {}, serialize(body)});
   }
 
+  // For ana, in physics.higgs, with 1 MB for each core.
+  void book(const std::string& name, int cores, std::int64_t start, std::int64_t end) const {
+    const boost::json::object stage{
+        {"count", cores}, {"gang", cores}, {"duration", end - start}, {"cpus", 1}, {"memory", 1}};
+    const boost::json::object definition{{"name", name},
+                                         {"arrival", start},
+                                         {"deadline", end},
+                                         {"stages", boost::json::array(1, stage)}};
+    const boost::json::object body{
+        {"group", "physics.higgs"}, {"user", "ana"}, {"definition", definition}};
+    send({"POST", "/v1/reservations", {}, serialize(body)});
+  }
+
   static boost::json::object machine(const std::string& host, boost::json::object ad) {
     ad.insert({{"Name", "slot1@" + host},
                {"Machine", host},

@@ -55,6 +55,7 @@ int run_command_line(const std::vector<std::string>& arguments,
 void add_admin_commands(Command& parley);
 void add_advertise_command(Command& parley);
 void add_config_command(Command& parley);
+void add_dashboard_command(Command& parley);
 void add_eval_command(Command& parley);
 void add_history_command(Command& parley);
 void add_job_action_commands(Command& parley);

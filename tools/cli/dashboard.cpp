@@ -44,7 +44,7 @@ class DashboardRelay {
 
  private:
   static bool is_for_dashboard(std::string_view path) {
-    return path.starts_with("/v1/dashboard/") || path == "/v1/usage/series";
+    return path.starts_with("/v1/dashboard/") || path == "/v1/usage/series" || path == "/v1/plans";
   }
 
   http::Client pool_;

@@ -2,9 +2,6 @@
 #include "tools/worker/supervisor.h"
 
 namespace parley::cli {
-
-void add_dashboard_command(Command& parley);
-
 namespace {
 
 // In the order that --help lists them.

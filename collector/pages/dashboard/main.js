@@ -5,7 +5,7 @@
   const REFRESH_MS = 5000;
   const find = (selector) => document.querySelector(selector);
   const panels = [headlinePanel(), groupsPanel(), usagePanel(), resourcesPanel(), reasonsPanel(),
-    usersPanel(), queuePanel(), machinesPanel(), cyclesPanel()];
+    plansPanel(), holdsPanel(), usersPanel(), queuePanel(), machinesPanel(), cyclesPanel()];
   let summary = null;
   let timer = null;
 
