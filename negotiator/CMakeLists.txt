@@ -1,5 +1,6 @@
 parley_library(negotiator
   cycle.cpp
+  dealer.cpp
   index.cpp
   negotiate.cpp
   plan.cpp
@@ -7,11 +8,13 @@ parley_library(negotiator
   unknown_attributes.cpp
   vectors.cpp
   pool/ad_cursor.cpp
-  pool/families.cpp
   pool/assemble.cpp
+  pool/families.cpp
   pool/read_jobs.cpp
   pool/read_slots.cpp
   pool/resources.cpp
+  pool/running_jobs.cpp
+  pool/terms.cpp
   pool/weight.cpp
   share/fairness.cpp
   share/group_order.cpp
@@ -28,19 +31,54 @@ parley_library(negotiator
   match/ranking.cpp
   match/shapes.cpp
   match/slot_states.cpp
+  placement/classes.cpp
   placement/daemons.cpp
+  placement/dismissals.cpp
+  placement/eligibility.cpp
   placement/images.cpp
+  placement/neighbours.cpp
+  placement/opinions.cpp
+  placement/placement.cpp
+  placement/residents.cpp
+  placement/rulebook.cpp
+  placement/selector.cpp
+  placement/spread_count.cpp
   placement/taints.cpp
+  placement/topology.cpp
   placement/wish_checker.cpp
   placement/wishes.cpp
+  placement/rules/allocation_rule.cpp
+  placement/rules/anti_affinity_rule.cpp
+  placement/rules/booking_rule.cpp
+  placement/rules/class_quota_rule.cpp
+  placement/rules/hard_spread_rule.cpp
+  placement/rules/hold_rule.cpp
+  placement/rules/image_rule.cpp
+  placement/rules/locality_rule.cpp
+  placement/rules/machine_preference_rule.cpp
+  placement/rules/preferred_affinity_rule.cpp
+  placement/rules/required_affinity_rule.cpp
+  placement/rules/soft_spread_rule.cpp
+  placement/rules/taint_rule.cpp
+  promised/booked_room.cpp
+  promised/held_room.cpp
+  promised/pins.cpp
+  promised/tenants.cpp
+  search/candidates.cpp
   search/carved_list.cpp
   search/claimed_room.cpp
+  search/class_evictions.cpp
   search/eviction_rules.cpp
   search/explain.cpp
+  search/finder.cpp
   search/free_room.cpp
+  search/gangs.cpp
   search/holders.cpp
+  search/holding.cpp
   search/job_queues.cpp
   search/lineup.cpp
+  search/matches.cpp
+  search/objections.cpp
   search/rank_orders.cpp
   search/scan.cpp
   why/group.cpp

@@ -1,116 +1,32 @@
 #include "negotiator/cycle.h"
 
+#include "negotiator/dealer.h"
+#include "negotiator/placement/dismissals.h"
 #include "negotiator/record.h"
 #include "negotiator/search/explain.h"
-#include "negotiator/search/job_queues.h"
-#include "negotiator/share/group_order.h"
-#include "negotiator/share/turns.h"
+#include "negotiator/search/holding.h"
 #include "negotiator/unknown_attributes.h"
 
 namespace parley::negotiator {
 namespace {
 
-// Hands out one match at a time, always to whoever is furthest below their share.
-class Dealer {
- public:
-  Dealer(Matching& matching, const Options& options, Plan& plan)
-      : matching_(matching),
-        options_(options),
-        plan_(plan),
-        queues_(matching, options.threads),
-        turns_(matching.shares),
-        evaluator_(plan.cycle.time),
-        takers_(matching.pool.slots.size(), kNone) {
-    for (SubmitterId id = 0; id < matching.pool.submitters.size(); ++id) {
-      if (!matching.shapes.of(id).empty()) everyone_.push_back(id);
+void say_when_to_look_again(Matching& matching, Plan& plan) {
+  if (const auto time = matching.placement.booked().next_change()) plan.look_again_by(*time);
+  for (ShapeId id = 0; matching.pool.any_terms && id < matching.shapes.size(); ++id) {
+    const Terms* terms = matching.shapes.terms(id);
+    if (terms != nullptr && terms->widens_at && !matching.shapes[id].waiting().empty()) {
+      plan.look_again_by(*terms->widens_at);
     }
   }
+}
 
-  void keep_promises() {
-    const config::Policy& policy = matching_.policy;
-    if (!policy.group_sort.value) return deal(Pass::promises, everyone_, Turns::Order::by_group);
-
-    std::vector<std::vector<SubmitterId>> members(policy.groups.size());
-    for (const SubmitterId id : everyone_)
-      members[matching_.pool.submitters[id].group].push_back(id);
-    for (const config::GroupId group : sort_groups(policy, matching_.shares, plan_.cycle.time)) {
-      deal(Pass::promises, members[group], Turns::Order::as_one_group);
-    }
-  }
-
-  void lend_surplus() { deal(Pass::surplus, everyone_, Turns::Order::by_group); }
-
-  void autoregroup() {
-    std::vector<SubmitterId> regrouped = everyone_;
-    std::erase_if(regrouped, [&](SubmitterId id) {
-      return deciding_pass(matching_, id) != Pass::autoregroup;
-    });
-    deal(Pass::autoregroup, regrouped, Turns::Order::as_one_group);
-  }
-
-  void preempt_by_priority() { deal(Pass::preemption, everyone_, Turns::Order::by_group); }
-
-  std::span<const SubmitterId> takers() const { return takers_; }
-  const JobQueues& queues() const { return queues_; }
-
- private:
-  void deal(Pass pass, std::span<const SubmitterId> submitters, Turns::Order order) {
-    matching_.ads.enter(pass);
-    turns_.begin(submitters, order);
-    while (const std::optional<SubmitterId> submitter = turns_.next()) {
-      if (const std::optional<Choice> choice = queues_.choose(*submitter, pass)) {
-        plan_.cycle.matches.push_back(
-            describe_match(matching_, *choice, evaluator_, plan_.cycle.time));
-        if (options_.list_grants)
-          plan_.grants.push_back(describe_grant(matching_, choice->offer, pass));
-        make_match(*submitter, choice->offer);
-      } else {
-        turns_.remove(*submitter);
-      }
-    }
-  }
-
-  void make_match(SubmitterId taker, const Offer& offer) {
-    for (const Victim& victim : offer.victims) {
-      if (victim.slot != offer.slot) matching_.states.remove(victim.slot);
-      charge(victim.holder, -victim.weight);
-    }
-    if (matching_.pool.slots[offer.slot].carvable) {
-      matching_.states.resize(offer.slot, offer.price.rest);
-    } else {
-      matching_.states.remove(offer.slot);
-    }
-    charge(taker, offer.price.cost);
-    matching_.limits.take(offer.price.limits, view(offer.victims));
-
-    if (!offer.victims.empty()) return;
-    SubmitterId& earlier = takers_[offer.slot];
-    earlier = earlier == kNone || earlier == taker ? taker : kSeveralTakers;
-  }
-
-  void charge(SubmitterId submitter, double weight) {
-    matching_.shares.charge(submitter, weight);
-    turns_.update(submitter);
-  }
-
-  Matching& matching_;
-  const Options& options_;
-  Plan& plan_;
-  JobQueues queues_;
-  Turns turns_;
-  classad::Evaluator evaluator_;
-  std::vector<SubmitterId> everyone_;  // who has idle jobs
-  std::vector<SubmitterId> takers_;
-};
-
-Work measure_work(const Matching& matching, const Dealer& dealer) {
+Work measure_work(const Matching& matching, const JobQueues& queues) {
   Work work{.slots = matching.pool.slots.size(),
             .idle_jobs = matching.pool.jobs.size(),
             .shapes = matching.shapes.size(),
             .clauses = matching.clauses.size()};
-  dealer.queues().report(work);
+  queues.report(work);
   matching.memo.report(work);
-
   return work;
 }
 
@@ -127,6 +43,9 @@ Plan run_cycle(const Pool& pool, const accountant::Standings& standings, const R
   Dealer dealer(matching, options, plan);
   done("index");
 
+  dealer.serve_critical_jobs();
+  dealer.serve_bookings();
+  dealer.serve_holds();
   dealer.keep_promises();
   done("promises");
   dealer.lend_surplus();
@@ -136,10 +55,18 @@ Plan run_cycle(const Pool& pool, const accountant::Standings& standings, const R
   dealer.preempt_by_priority();
   done("preemption");
 
-  if (options.explain) plan.waiting = explain_waiting(matching, dealer.takers());
+  if (options.explain) {
+    plan.waiting = explain_waiting(matching, dealer.takers(), dealer.queues().finder().candidates(),
+                                   dealer.gangs());
+  }
   describe_shares(matching, plan.cycle);
   done("explain");
-  plan.work = measure_work(matching, dealer);
+  dismiss_for_taints(matching, plan);
+  grant_holds(matching, dealer.bidders(), plan);
+  say_when_to_look_again(matching, plan);
+  done("holds");
+
+  plan.work = measure_work(matching, dealer.queues());
   if (options.study_shapes) {
     plan.work.attributes = matching.shapes.study();
     done("study");

@@ -98,6 +98,10 @@ struct Plan {
   std::vector<Hold> holds;  // for the next cycle's Commitments
   // When time alone may next change a decision, as a locality delay or a toleration runs out.
   std::optional<std::int64_t> look_again_at;
+
+  void look_again_by(std::int64_t time) {
+    if (!look_again_at || time < *look_again_at) look_again_at = time;
+  }
 };
 
 }  // namespace parley::negotiator

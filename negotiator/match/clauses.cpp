@@ -76,7 +76,7 @@ bool Denial::yields_to_carving() const {
 Clauses::Clauses(const Pool& pool, const Ads& ads, Memo& memo)
     : ads_(ads),
       memo_(memo),
-      job_splitter_(splitter(Side::job)),
+      job_splitter_(memo.decides_fit(splitter(Side::job))),
       slot_splitter_(splitter(Side::machine)),
       of_slots_(pool.slots.size()) {}
 
@@ -137,6 +137,10 @@ Conjunction Clauses::conjunction_of(std::span<const Expr> terms, Source source) 
       clause = &clauses_.emplace_back(Clause{static_cast<std::uint32_t>(clauses_.size()), source,
                                              &memo_.formula(term, owner, Meaning::truth),
                                              comparisons_in(term, owner)});
+      if (source != Source::gate) {
+        memo_.decides_fit(*clause->truth);
+        for (const Comparison& each : clause->comparisons) memo_.decides_fit(*each.bound);
+      }
     }
     conjunction.push_back(clause);
   }
@@ -171,10 +175,7 @@ std::optional<Denial> Clauses::test(const Clause& clause, ShapeId shape, StateId
     if (std::isnan(bound)) continue;
     const double measured = memo_.get(*comparison.measure, shape, state);
     if (std::isnan(measured)) continue;
-    if (comparison.strict ? comparison.sign * measured > bound
-                          : comparison.sign * measured >= bound) {
-      return std::nullopt;
-    }
+    if (comparison.figure(measured) >= bound) return std::nullopt;
     return Denial{&clause, &comparison, bound};
   }
   if (memo_.get(*clause.truth, shape, state) != 0) return std::nullopt;

@@ -3,6 +3,7 @@
 #include "negotiator/match/clauses.h"
 #include "negotiator/match/pricing.h"
 #include "negotiator/match/ranking.h"
+#include "negotiator/placement/placement.h"
 #include "negotiator/vectors.h"
 
 namespace parley::negotiator {
@@ -13,6 +14,7 @@ struct Matching {
            InstructionSet instructions)
       : pool(read),
         policy(reading.policy),
+        now(reading.now),
         at_least(at_least_for(instructions)),
         shares(pool, policy, standings),
         limits(pool, policy, reading.warnings),
@@ -22,7 +24,8 @@ struct Matching {
         memo(pool, ads, shapes, reading),
         clauses(pool, ads, memo),
         pricing(pool, ads, states, memo, limits, reading),
-        ranking(policy, states, shapes, memo) {}
+        ranking(policy, states, shapes, memo),
+        placement(*this, reading) {}
 
   // The cap, ceiling or concurrency limit that the match would break.
   std::optional<Obstacle> obstacle(Pass pass, ShapeId shape, double cost, Limits::ListId wanted,
@@ -33,6 +36,7 @@ struct Matching {
 
   const Pool& pool;
   const config::Policy& policy;
+  const std::int64_t now;
   const AtLeast at_least;
   Shares shares;
   Limits limits;
@@ -43,6 +47,7 @@ struct Matching {
   Clauses clauses;
   Pricing pricing;
   Ranking ranking;
+  Placement placement;
 };
 
 }  // namespace parley::negotiator

@@ -76,6 +76,19 @@ Formula& Memo::custom(std::string text, Sight sight, std::function<double(Pair&)
                                         &machines_});
 }
 
+Formula& Memo::decides_fit(Formula& formula) {
+  if (!std::exchange(formula.decides_fit, true)) fit_news_.push_back(&formula);
+  return formula;
+}
+
+std::optional<ClassId> Memo::fit_class(ShapeId shape) {
+  for (const Formula* formula : std::exchange(fit_news_, {})) {
+    fit_classes_ = &fit_classes_->with(*formula->jobs);
+    fit_is_changing_ = fit_is_changing_ || formula->is_changing();
+  }
+  return fit_is_changing_ ? std::nullopt : std::optional(fit_classes_->class_of(shape));
+}
+
 double Memo::look_up(Formula& formula, Formula::Key key, ShapeId shape, StateId state) {
   if (const auto known = formula.results.find(key); known != formula.results.end()) {
     formula.last_result = known->second;
@@ -131,6 +144,7 @@ bool Memo::learn(Formula& formula, const Pair& pair) {
       } else if (!classes->has(name)) {
         classes = &classes->with(name);
         if (side == Side::job) shapes_.note_read(name);
+        if (formula.decides_fit) fit_news_.push_back(&formula);
       }
     }
   }

@@ -44,6 +44,7 @@ struct Formula {
   std::size_t evaluations = 0;
   std::size_t reuses = 0;
   bool reported = false;
+  bool decides_fit = false;
 
   bool is_changing() const { return jobs->is_changing() || machines->is_changing(); }
 };
@@ -69,6 +70,13 @@ class Memo {
   // Does on several threads what get() would do for each state. Not for custom formulas.
   void prepare(Formula& formula, ShapeId shape, std::span<const StateId> states);
 
+  // Says that the formula has a part in whether a job fits a slot, and returns it.
+  Formula& decides_fit(Formula& formula);
+
+  // Shapes of one class fit the same slots, as far as any have been tested. Empty if a fit may
+  // depend on usage.
+  std::optional<ClassId> fit_class(ShapeId shape);
+
   std::size_t formula_count() const { return formulas_.size(); }
   void report(Work& work) const;
 
@@ -93,6 +101,10 @@ class Memo {
   std::deque<Formula> formulas_;
   boost::unordered_flat_map<std::tuple<classad::Expr, Side, Meaning, Sight>, Formula*> by_expr_;
   std::size_t results_kept_ = 0;
+
+  std::vector<const Formula*> fit_news_;  // those that have read more since fit_class() last looked
+  Partition* fit_classes_ = &jobs_;
+  bool fit_is_changing_ = false;
 };
 
 }  // namespace parley::negotiator

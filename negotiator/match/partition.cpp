@@ -28,6 +28,10 @@ Partition& Partition::with(classad::Name name) {
   return *finer;
 }
 
+Partition& Partition::with(const Partition& other) {
+  return other.coarser_ == nullptr ? *this : with(*other.coarser_).with(*other.name_);
+}
+
 bool Partition::has(classad::Name name) const {
   for (const Partition* part = this; part != &root_; part = part->coarser_) {
     if (part->name_ == name) return true;

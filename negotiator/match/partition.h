@@ -29,6 +29,9 @@ class Partition {
 
   // This partition, split by one more attribute.
   Partition& with(classad::Name name);
+  // This partition, split by all that splits the other.
+  Partition& with(const Partition& other);
+
   bool has(classad::Name name) const;
   std::size_t attribute_count() const { return attribute_count_; }
 

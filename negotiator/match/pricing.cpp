@@ -60,8 +60,9 @@ Pricing::Pricing(const Pool& pool, const Ads& ads, const SlotStates& states, Mem
     if (std::exchange(questions.sample, family.parent) != kNone) continue;
     for (const Carver::Rule& rule : pool.carvers[family.carver].rules) {
       questions.amounts.push_back(
-          {&memo.formula(rule.amount, Side::machine, Meaning::amount, Sight::job_only),
-           &memo.formula(rule.amount, Side::machine, Meaning::amount)});
+          {&memo.decides_fit(
+               memo.formula(rule.amount, Side::machine, Meaning::amount, Sight::job_only)),
+           &memo.decides_fit(memo.formula(rule.amount, Side::machine, Meaning::amount))});
     }
   }
   const auto list_id = [&limits](Pair& pair) -> double {
@@ -108,6 +109,13 @@ std::optional<Price> Pricing::price(ShapeId shape, StateId state) {
   }
   price.limits = static_cast<Limits::ListId>(ask(limits_, shape, state));
   return price;
+}
+
+bool Pricing::fits(ShapeId shape, StateId state) {
+  if (!pool_.slots[states_.slot_of(state)].carvable) return true;
+  const Need& least = need(shape);
+  if (!covers(states_.amounts(state), least.piece)) return false;
+  return (least.piece_is_certain && carvers_.size() == 1) || price(shape, state);
 }
 
 Pricing::Known& Pricing::known(ShapeId shape) {

@@ -33,6 +33,9 @@ class Pricing {
   // Empty if the piece does not fit.
   std::optional<Price> price(ShapeId shape, StateId state);
 
+  // Whether it has a price, which is quicker to tell.
+  bool fits(ShapeId shape, StateId state);
+
   const Need& need(ShapeId shape);
   // No piece of any partitionable slot costs the shape less.
   double least_piece_cost(ShapeId shape);

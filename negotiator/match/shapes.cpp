@@ -9,12 +9,18 @@
 #include "classad/support/parallel.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/pool/running_jobs.h"
+#include "negotiator/pool/terms.h"
 
 namespace parley::negotiator {
 
 using classad::Name;
 
 Shapes::Shapes(const Pool& pool) : pool_(pool), queues_(pool.submitters.size()) {
+  if (pool.any_terms) {
+    add_by_terms();
+    return;
+  }
   for (SubmitterId id = 0; id < pool.submitters.size(); ++id) {
     const Submitter& submitter = pool.submitters[id];
     if (submitter.first_job == submitter.end_job) continue;
@@ -23,6 +29,59 @@ Shapes::Shapes(const Pool& pool) : pool_(pool), queues_(pool.submitters.size()) 
     queues_[id].shapes.push_back(static_cast<ShapeId>(shapes_.size()));
     shapes_.push_back({id, submitter.first_job, std::move(jobs)});
   }
+}
+
+// A cluster stands apart only if the terms of one of its jobs are about the cluster.
+void Shapes::add_by_terms() {
+  boost::unordered_flat_set<ClusterKey> set_apart;
+  const auto note = [&](const QueuedJob& job) {
+    if (job.terms != nullptr && job.terms->concerns_cluster())
+      set_apart.insert(cluster_of(*job.job));
+  };
+  std::ranges::for_each(pool_.jobs, note);
+  for (const RunningJob& running : pool_.running->all()) note(running.queued);
+
+  const auto hash = [&](JobIndex job) {
+    const QueuedJob& queued = pool_.jobs[job];
+    std::size_t sum = queued.terms != nullptr ? hash_value(*queued.terms) : 0;
+    if (set_apart.contains(cluster_of(*queued.job)))
+      boost::hash_combine(sum, cluster_of(*queued.job));
+    return sum;
+  };
+  const auto alike = [&](JobIndex first, JobIndex second) {
+    const QueuedJob& a = pool_.jobs[first];
+    const QueuedJob& b = pool_.jobs[second];
+    if (a.terms != b.terms && (!a.terms || !b.terms || *a.terms != *b.terms)) return false;
+    return cluster_of(*a.job) == cluster_of(*b.job) ||
+           (!set_apart.contains(cluster_of(*a.job)) && !set_apart.contains(cluster_of(*b.job)));
+  };
+  for (SubmitterId id = 0; id < pool_.submitters.size(); ++id) {
+    const Submitter& submitter = pool_.submitters[id];
+    boost::unordered_flat_map<JobIndex, ShapeId, decltype(hash), decltype(alike)> known(0, hash,
+                                                                                        alike);
+    ShapeId shape = kNone;
+    for (JobIndex job = submitter.first_job; job < submitter.end_job; ++job) {
+      if (shape == kNone || !alike(job - 1, job)) {
+        shape = known.try_emplace(job, static_cast<ShapeId>(shapes_.size())).first->second;
+      }
+      if (shape == shapes_.size()) {
+        queues_[id].shapes.push_back(shape);
+        shapes_.push_back({id, job});
+      }
+      shapes_[shape].jobs.push_back(job);
+    }
+  }
+}
+
+std::vector<classad::Attribute> ShapeAd::attributes() const {
+  shapes_.note_read(attr().whole_ad);
+  return shapes_.ad(id_).attributes();
+}
+
+ShapeId Shapes::holding(JobIndex job, std::span<const ShapeId> among) const {
+  const auto shape = std::ranges::find_if(
+      among, [&](ShapeId id) { return std::ranges::binary_search(shapes_[id].waiting(), job); });
+  return shape != among.end() ? *shape : kNone;
 }
 
 void Shapes::note_read(Name name) {

@@ -20,10 +20,18 @@ struct Shape {
   std::optional<Obstacle> obstacle;  // what last kept it from a machine that would take it
 
   std::span<const JobIndex> waiting() const { return std::span(jobs).subspan(matched); }
+
+  // It is the first waiting job, unless a hold names another.
+  void take(JobIndex job) {
+    const auto first = jobs.begin() + static_cast<std::ptrdiff_t>(matched++);
+    const auto taken = std::find(first, jobs.end(), job);
+    std::rotate(first, taken, taken + 1);
+  }
 };
 
-// Each submitter starts with one shape, and shapes split as evaluations read new attributes. An
-// attribute that some expression names but no evaluation reaches therefore splits nothing.
+// Each submitter starts with one shape for each kind of terms, and shapes split as evaluations read
+// new attributes. An attribute that some expression names but no evaluation reaches therefore
+// splits nothing.
 class Shapes {
  public:
   explicit Shapes(const Pool& pool);
@@ -31,8 +39,13 @@ class Shapes {
   Shape& operator[](ShapeId id) { return shapes_[id]; }
   const Shape& operator[](ShapeId id) const { return shapes_[id]; }
   const classad::Ad& ad(ShapeId id) const { return pool_.jobs[shapes_[id].sample].job->ad; }
+  const Job& sample(ShapeId id) const { return *pool_.jobs[shapes_[id].sample].job; }
+  const Terms* terms(ShapeId id) const { return pool_.jobs[shapes_[id].sample].terms; }
   std::span<const ShapeId> of(SubmitterId submitter) const { return queues_[submitter].shapes; }
   std::size_t size() const { return shapes_.size(); }
+
+  // The one among these in which the job waits, or kNone.
+  ShapeId holding(JobIndex job, std::span<const ShapeId> among) const;
 
   void note_read(classad::Name name);
   // The sample's attribute, noted as read.
@@ -55,6 +68,7 @@ class Shapes {
     std::size_t names_applied = 0;
   };
 
+  void add_by_terms();
   std::vector<Shape> split_all(SubmitterId submitter);
   void split(Shape& shape, std::size_t first_name, std::vector<Shape>& parts) const;
   bool adopt(std::vector<Shape>& parts);
@@ -67,6 +81,19 @@ class Shapes {
   std::vector<Queue> queues_;
   std::vector<classad::Name> names_read_;
   std::vector<std::size_t> place_read_;  // by Name::key: 1 + its place in names_read_, or 0
+};
+
+// A shape's sample, for evaluations that the Memo does not see. What they read splits the shape.
+class ShapeAd final : public classad::Scope {
+ public:
+  ShapeAd(Shapes& shapes, ShapeId id) : shapes_(shapes), id_(id) {}
+
+  const classad::Expr* find(classad::Name name) const override { return shapes_.read(id_, name); }
+  std::vector<classad::Attribute> attributes() const override;
+
+ private:
+  Shapes& shapes_;
+  ShapeId id_;
 };
 
 }  // namespace parley::negotiator

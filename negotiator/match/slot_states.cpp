@@ -33,12 +33,32 @@ StateId SlotStates::with(SlotId slot, const Amounts& amounts) {
   return known->second;
 }
 
+StateId SlotStates::emptied(SlotId slot) {
+  const bool in_use =
+      pool_.slots[slot].carvable && pool_.family_of(slot).whole != pool_.amounts[slot];
+  return in_use ? with(slot, pool_.family_of(slot).whole) : slot;
+}
+
+void SlotStates::end_trial() {
+  on_trial_ = false;
+  trial_ = {};
+  tried_parents_.clear();
+}
+
 void SlotStates::remove(SlotId slot) {
+  if (on_trial_) {
+    trial_[slot] = kNone;
+    return;
+  }
   if (pool_.slots[slot].availability == Availability::free) --free_slots_;
   change(slot, kNone);
 }
 
 void SlotStates::resize(SlotId slot, const Amounts& amounts) {
+  if (on_trial_) {
+    if (trial_.insert_or_assign(slot, with(slot, amounts)).second) tried_parents_.push_back(slot);
+    return;
+  }
   if (!covers(this->amounts(current_[slot]), amounts)) ++growths_;
   change(slot, with(slot, amounts));
 }

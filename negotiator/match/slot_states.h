@@ -30,6 +30,18 @@ class SlotStates {
   void remove(SlotId slot);
   void resize(SlotId slot, const Amounts& amounts);
 
+  // A partitionable slot as it would be with nothing running there; any other as it is.
+  StateId emptied(SlotId slot);
+
+  // A gang tries its places out first. Until the trial ends, remove() and resize() show only here.
+  void begin_trial() { on_trial_ = true; }
+  void end_trial();
+  bool is_on_trial() const { return on_trial_; }
+  StateId tentative(SlotId slot) const { return is_tried(slot) ? trial_.at(slot) : current_[slot]; }
+  bool is_tried(SlotId slot) const { return !trial_.empty() && trial_.contains(slot); }
+  // The partitionable slots among them.
+  std::span<const SlotId> tried_parents() const { return tried_parents_; }
+
   // The slots that were removed or resized, oldest first.
   std::span<const SlotId> changes() const { return changes_; }
   // Whether that change is the last so far to its slot.
@@ -58,6 +70,10 @@ class SlotStates {
   std::vector<std::uint32_t> latest_changes_;  // by slot
   std::uint32_t growths_ = 0;
   std::size_t free_slots_ = 0;
+
+  bool on_trial_ = false;
+  boost::unordered_flat_map<SlotId, StateId> trial_;
+  std::vector<SlotId> tried_parents_;
 };
 
 }  // namespace parley::negotiator

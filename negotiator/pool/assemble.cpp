@@ -26,6 +26,7 @@ void add_submitters(Pool& pool, std::set<std::string> names, const IdleJobs::Que
       for (const IdleJob& idle : queue->second) {
         pool.jobs.push_back(idle.queued);
         submitter.demand += idle.demand;
+        pool.any_terms = pool.any_terms || idle.queued.terms != nullptr;
       }
     }
     submitter.end_job = static_cast<JobIndex>(pool.jobs.size());
@@ -47,8 +48,10 @@ std::vector<std::string> add_slots(Pool& pool, std::span<const SlotFacts* const>
       __builtin_prefetch(text_of(slots[i + kAdsAhead]->holder).data());
     }
     const SlotFacts* facts = slots[i];
-    pool.slots.push_back(
-        {.machine = facts->machine, .weight = facts->weight, .availability = facts->availability});
+    pool.slots.push_back({.machine = facts->machine,
+                          .weight = facts->weight,
+                          .availability = facts->availability,
+                          .vacating = facts->vacating});
     pool.concurrency_limits.push_back(facts->concurrency_limits);
     const std::string_view holder = text_of(facts->holder);
     if (holder.empty()) continue;
@@ -76,7 +79,9 @@ std::vector<const SlotFacts*> in_stable_order(std::span<const SlotFacts> slots) 
 
 Pool assemble_pool(std::span<const SlotFacts* const> slots, const NameSet& machine_names,
                    const IdleJobs& jobs, const Reading& reading) {
-  Pool pool{.machine_names = machine_names.list(), .job_names = jobs.names().list()};
+  Pool pool{.running = &jobs.running(),
+            .machine_names = machine_names.list(),
+            .job_names = jobs.names().list()};
   const std::vector<std::string> holders = add_slots(pool, slots, reading.policy.uid_domain.value);
   // Whoever holds a slot is a submitter too, with or without idle jobs.
   add_submitters(pool, {holders.begin(), holders.end()}, jobs.queues(), reading.policy);
@@ -103,10 +108,12 @@ Pool read_pool(const Snapshot& snapshot, const Reading& reading) {
   NameSet machine_names;
   read_slots(unread, reading, machine_names);
 
-  IdleJobs jobs;
+  const auto jobs = std::make_shared<IdleJobs>();
   const auto job_at = [&](std::size_t place) { return QueuedJob{&snapshot.jobs[place], place}; };
-  jobs.read(snapshot.jobs.size(), job_at, reading);
-  return assemble_pool(in_stable_order(facts), machine_names, jobs, reading);
+  jobs->read(snapshot.jobs.size(), job_at, reading);
+  Pool pool = assemble_pool(in_stable_order(facts), machine_names, *jobs, reading);
+  pool.readings = jobs;
+  return pool;
 }
 
 }  // namespace parley::negotiator

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,9 @@
 
 // A snapshot as the rule sees it. Nothing here changes during the cycle.
 namespace parley::negotiator {
+
+class RunningJobs;
+struct Terms;
 
 enum class Availability : std::uint8_t {
   free,
@@ -26,6 +31,7 @@ struct Slot {
   std::uint32_t family = kNone;
   Availability availability = Availability::free;
   bool carvable = false;
+  bool vacating = false;  // its job is on the way out
 
   bool returns_to_parent() const { return family != kNone && !carvable; }
 };
@@ -51,7 +57,12 @@ struct QueuedJob {
   std::size_t place = 0;  // the caller's number for it
   // Jobs of one kin have the same base and the same names among their own attributes.
   std::uint64_t kin = 0;
+  const Terms* terms = nullptr;
 };
+
+using ClusterKey = std::pair<std::int64_t, std::string_view>;
+
+inline ClusterKey cluster_of(const Job& job) { return {job.id.cluster, job.id.schedd}; }
 
 // Names in the order that they were first added.
 class NameSet {
@@ -84,10 +95,18 @@ struct Pool {
   std::vector<Submitter> submitters;  // all with idle jobs or claims, by name
   std::vector<QueuedJob> jobs;        // the idle ones, by submitter and then in queue order
 
+  bool any_terms = false;                // among the idle jobs
+  const RunningJobs* running = nullptr;  // never null
+  std::shared_ptr<const void> readings;  // keeps the terms and running jobs, unless an Index does
+
   // At least every name that some ad of that kind defines.
   std::vector<classad::Name> machine_names;
   std::vector<classad::Name> job_names;
 
+  // The count of resources if there is no such one.
+  std::size_t resource_index(classad::Name name) const {
+    return std::ranges::find(resources, name) - resources.begin();
+  }
   const Family& family_of(SlotId slot) const { return families[slots[slot].family]; }
   const Carver& carver_of(SlotId slot) const { return carvers[family_of(slot).carver]; }
 };

@@ -10,6 +10,7 @@
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/pool/terms.h"
 #include "negotiator/pool/weight.h"
 
 namespace parley::negotiator {
@@ -19,6 +20,7 @@ using classad::Name;
 
 constexpr std::size_t kJobsPerThread = 2048;
 constexpr double kIdle = 1;
+constexpr double kRunning = 2;
 
 // The slot that a job asks for: its Memory is the job's RequestMemory, and so on.
 class RequestedSlot final : public classad::Scope {
@@ -58,7 +60,11 @@ class RequestedSlot final : public classad::Scope {
 class JobReader {
  public:
   explicit JobReader(const Reading& reading)
-      : policy_(reading.policy), ad_(reading.now), slot_(ad_), weigher_(reading.now) {}
+      : policy_(reading.policy),
+        ad_(reading.now),
+        slot_(ad_),
+        weigher_(reading.now),
+        terms_reader_(reading.policy, reading.now) {}
 
   // `serial` is a number that no other job has had.
   void read(QueuedJob queued, std::uint64_t serial) {
@@ -67,9 +73,12 @@ class JobReader {
     if (!ad_.is_akin_to_previous()) kin_ = serial;
     queued.kin = kin_;
 
+    const std::optional<double> status = status_of(job);
+    if (status == kRunning) note_running(queued);
     const bool idle =
-        is_idle(job) && ad_.satisfies(policy_.job_constraint.value) && enqueue(queued);
-    const bool timed = ad_.evaluator().take_clock_read();
+        status == kIdle && ad_.satisfies(policy_.job_constraint.value) && enqueue(queued);
+    const bool timed =
+        ad_.evaluator().take_clock_read() || (idle && queued.terms && queued.terms->widens_at);
     if (weigher_.take_clock_read() || timed) {
       timed_.push_back(queued.place);
       findings_stand_ = false;
@@ -81,38 +90,92 @@ class JobReader {
   }
 
   IdleJobs::Queues& queues() { return queues_; }
+  std::vector<RunningJob>& running() { return running_; }
+  std::vector<std::pair<std::size_t, std::shared_ptr<const Terms>>>& terms() { return terms_; }
   const Warnings& warnings() const { return warnings_; }
   const std::vector<std::size_t>& timed() const { return timed_; }
   const std::vector<Name>& names() const { return ad_.names_seen(); }
 
  private:
-  bool enqueue(const QueuedJob& queued) {
+  bool enqueue(QueuedJob& queued) {
     const Attributes& names = attr();
     if (!findings_stand_ || !ad_.unchanged(names.accounting_group) || !ad_.unchanged(names.owner) ||
         !ad_.unchanged(names.user) || !ad_.unchanged(names.nice_user)) {
-      queue_ = queue_of_submitter();
+      name_submitter();
+      queue_ = nullptr;
     }
-    if (queue_ == nullptr) {
+    if (submitter_.empty()) {
       warn(*queued.job, "it has no Owner or User, so it is left out");
       return false;
     }
+    read_terms(queued);
+    if (queued.terms != nullptr && !queued.terms->fault.empty()) {
+      warn(*queued.job, fmt::format("{}; it waits", queued.terms->fault));
+    } else if (is_daemon_template(queued)) {
+      return false;
+    }
+    if (queue_ == nullptr) queue_ = &queues_[submitter_];
     if (!findings_stand_ || !slot_.unchanged()) {
       demand_ = weigh(policy_, weigher_, slot_).value_or(kOddWeight);
     }
-    queue_->push_back({queued, ad_.number(names.job_prio).value_or(0),
+    queue_->push_back({queued, ad_.number(names.job_prio).value_or(0), queue_order(queued),
                        ad_.number(names.q_date).value_or(0), queued.job->id.cluster,
                        queued.job->id.proc, demand_});
     return true;
   }
 
-  bool is_idle(const Job& job) {
+  std::optional<double> status_of(const Job& job) {
     const classad::Value status = ad_.value(attr().job_status);
-    if (status.is_undefined()) return true;
+    if (status.is_undefined()) return kIdle;
     if (!status.number()) warn(job, "its JobStatus is no number, so it is left out");
-    return status.number() == kIdle;
+    return status.number();
   }
 
-  std::vector<IdleJob>* queue_of_submitter() {
+  void note_running(QueuedJob queued) {
+    classad::Value host = ad_.value(attr().remote_host);
+    if (text_of(host).empty()) return;
+    name_submitter();
+    read_terms(queued);
+    std::optional<double> started = ad_.number(attr().job_current_start_date);
+    if (!started) started = ad_.number(attr().job_start_date);
+    running_.push_back({queued, std::move(host), group(), started,
+                        declared_runtime(ad_.value(attr().max_runtime))});
+  }
+
+  void read_terms(QueuedJob& queued) {
+    if (!terms_reader_.is_worth_reading(ad_)) return;
+    std::shared_ptr<const Terms> terms = terms_reader_.read(ad_, group());
+    queued.terms = terms.get();
+    if (terms) terms_.emplace_back(queued.place, std::move(terms));
+  }
+
+  // It stands for the jobs that are made from it, and is never matched itself.
+  bool is_daemon_template(const QueuedJob& queued) const {
+    return queued.terms != nullptr && queued.terms->wishes.daemon &&
+           ad_.find(attr().daemon_machine) == nullptr;
+  }
+
+  double queue_order(const QueuedJob& queued) {
+    const config::ProfileId id =
+        queued.terms ? queued.terms->wishes.profile : config::kDefaultProfile;
+    const std::optional<classad::Expr>& order = policy_.placement->profiles[id].queue_order;
+    const double figure = order ? ad_.evaluator().evaluate(*order, ad_).number().value_or(0) : 0;
+    return std::isnan(figure) ? 0 : figure;
+  }
+
+  config::GroupId group() {
+    if (!group_) group_ = policy_.group_of(submitter_);
+    return *group_;
+  }
+
+  void name_submitter() {
+    std::string name = submitter_of_job();
+    if (name == submitter_) return;
+    submitter_ = std::move(name);
+    group_.reset();
+  }
+
+  std::string submitter_of_job() {
     const classad::Value group = ad_.value(attr().accounting_group);
     const classad::Value owner = ad_.value(attr().owner);
     const classad::Value user = ad_.value(attr().user);
@@ -121,13 +184,12 @@ class JobReader {
     std::string name(text_of(group));
     if (name.empty()) name = text_of(owner);
     if (name.empty()) name = text_of(user).substr(0, at);
-    if (name.empty()) return nullptr;
+    if (name.empty()) return name;
     if (text_of(group).empty() && ad_.value(attr().nice_user).is_true()) {
       name = fmt::format("{}.{}", policy_.nice_user_group.value, name);
     }
     const bool has_domain = at != std::string_view::npos;
-    return &queues_[with_domain(
-        name, has_domain ? text_of(user).substr(at + 1) : policy_.uid_domain.value)];
+    return with_domain(name, has_domain ? text_of(user).substr(at + 1) : policy_.uid_domain.value);
   }
 
   void warn_if_odd(const Job& job) {
@@ -164,19 +226,28 @@ class JobReader {
   AdCursor ad_;
   RequestedSlot slot_;
   classad::Evaluator weigher_;  // The cursor's own evaluator is at work inside this one's calls.
+  TermsReader terms_reader_;
   IdleJobs::Queues queues_;
+  std::vector<RunningJob> running_;
+  std::vector<std::pair<std::size_t, std::shared_ptr<const Terms>>> terms_;  // with their places
   Warnings warnings_;
   std::vector<std::size_t> timed_;
 
   // Of the job before.
   bool findings_stand_ = false;
   std::uint64_t kin_ = 0;
+  std::string submitter_;
+  std::optional<config::GroupId> group_;
   std::vector<IdleJob>* queue_ = nullptr;
   double demand_ = 0;
 };
 
 bool queues_before(const IdleJob& a, const IdleJob& b) {
+  const std::int32_t class_of_a = class_priority(a.queued.terms);
+  const std::int32_t class_of_b = class_priority(b.queued.terms);
+  if (class_of_a != class_of_b) return class_of_a > class_of_b;
   if (a.priority != b.priority) return a.priority > b.priority;
+  if (a.order != b.order) return a.order > b.order;
   if (a.queued_at != b.queued_at) return a.queued_at < b.queued_at;
   if (a.cluster != b.cluster) return a.cluster < b.cluster;
   return a.proc != b.proc ? a.proc < b.proc : a.queued.job->id.schedd < b.queued.job->id.schedd;
@@ -227,6 +298,11 @@ std::vector<std::size_t> IdleJobs::read(std::size_t count,
       }
       merge_into(queue.second, more);
     }
+    for (auto& [place, terms] : reader->terms()) {
+      if (place >= terms_at_.size()) terms_at_.resize(place + count);
+      terms_at_[place] = std::move(terms);
+    }
+    for (RunningJob& job : reader->running()) running_.add(std::move(job));
     reading.warnings.insert(reading.warnings.end(), reader->warnings().begin(),
                             reader->warnings().end());
     timed.insert(timed.end(), reader->timed().begin(), reader->timed().end());
@@ -238,6 +314,8 @@ std::vector<std::size_t> IdleJobs::read(std::size_t count,
 void IdleJobs::forget(std::span<const std::size_t> places) {
   std::set<Queues::value_type*> shortened;
   for (const std::size_t place : places) {
+    running_.forget(place);
+    if (place < terms_at_.size()) terms_at_[place].reset();
     if (place < queue_at_.size()) shortened.insert(std::exchange(queue_at_[place], nullptr));
   }
   shortened.erase(nullptr);

@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "negotiator/pool/pool.h"
+#include "negotiator/pool/running_jobs.h"
 
 namespace parley::negotiator {
 
 struct IdleJob {
   QueuedJob queued;
   double priority = 0;
+  double order = 0;  // by its profile
   double queued_at = 0;
   std::int64_t cluster = 0;  // These two save a sort from following the pointer.
   std::int64_t proc = 0;
@@ -33,11 +35,14 @@ class IdleJobs {
 
   // Each submitter's jobs, in queue order.
   const Queues& queues() const { return queues_; }
+  const RunningJobs& running() const { return running_; }
   const NameSet& names() const { return names_; }
 
  private:
   Queues queues_;
-  std::vector<Queues::value_type*> queue_at_;  // by place
+  std::vector<Queues::value_type*> queue_at_;           // by place
+  std::vector<std::shared_ptr<const Terms>> terms_at_;  // by place
+  RunningJobs running_;
   NameSet names_;
   std::uint64_t jobs_read_ = 0;
 };

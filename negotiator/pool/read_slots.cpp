@@ -58,6 +58,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   facts.holder = submitter_in(ad, names.preempting_accounting_group, names.preempting_user);
   if (!text_of(facts.holder).empty()) {
     facts.availability = Availability::unavailable;
+    facts.vacating = true;
     facts.concurrency_limits = ad.value(names.preempting_concurrency_limits);
     return;
   }
@@ -73,6 +74,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
 
   facts.holder = submitter_in(ad, names.accounting_group, names.remote_user);
   facts.concurrency_limits = ad.value(names.concurrency_limits);
+  facts.vacating = !claimed && in_state("Preempting");
   const bool evictable = claimed && facts.kind != SlotKind::partitionable &&
                          !text_of(facts.holder).empty() && may_evict(ad, reading, facts);
   facts.availability = evictable ? Availability::evictable : Availability::unavailable;

@@ -17,6 +17,7 @@ struct SlotFacts {
   const Machine* machine = nullptr;
   SlotKind kind = SlotKind::fixed;
   Availability availability = Availability::free;
+  bool vacating = false;
   bool in_pool = true;
   bool in_pool_size = true;
   bool depends_on_time = false;

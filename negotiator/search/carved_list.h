@@ -26,7 +26,7 @@ class CarvedList {
       Room most;
       for (const Entry& entry : run.entries) {
         if (is_stale(entry)) continue;
-        if (entry.room.covers(wanted) && !visit(entry.state)) return;
+        if (entry.room.covers(wanted) && !visit(entry.standing.slot, entry.state)) return;
         most.widen(entry.room);
       }
       run.most = most;

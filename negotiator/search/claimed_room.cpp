@@ -10,10 +10,16 @@ namespace parley::negotiator {
 // scan for each rule, in rank order, meets the best offer.
 class ClaimedRoom::Search {
  public:
-  Search(ClaimedRoom& room, Bid& bid, Outcome& outcome)
-      : room_(room), matching_(room.matching_), rules_(room.rules_), bid_(bid), outcome_(outcome) {}
+  Search(ClaimedRoom& room, Bid& bid, Outcome& outcome, const Screen* screen)
+      : room_(room),
+        matching_(room.matching_),
+        rules_(room.rules_),
+        bid_(bid),
+        outcome_(outcome),
+        screen_(screen) {}
 
   void run() {
+    search_tried_parents();
     search_by(EvictionRule::rank);
     if (bid_.pass != Pass::preemption) return;
     if (matching_.policy.group_reclaim.value) search_by(EvictionRule::reclaim);
@@ -26,6 +32,21 @@ class ClaimedRoom::Search {
     double least_lost = 0;  // by the first victim's holder
     double most_freed = 0;  // infinite where others may lose too
   };
+
+  // The rank orders know nothing of a gang's trial.
+  void search_tried_parents() {
+    for (const SlotId parent : matching_.states.tried_parents()) {
+      if (!screen_->wants(parent)) continue;
+      for (const SlotId child : matching_.pool.family_of(parent).children) {
+        if (rules_.is_evictable(child)) collect_offers(child);
+      }
+    }
+  }
+
+  bool is_screened_out(SlotId slot) const {
+    const SlotId host = matching_.placement.topology().host_of(slot);
+    return matching_.states.is_tried(host) || !screen_->wants(host);
+  }
 
   void search_by(EvictionRule rule) {
     Memory& memory = room_.memories_[bid_.shape][static_cast<std::size_t>(rule)];
@@ -92,7 +113,7 @@ class ClaimedRoom::Search {
 
   // Returns whether no later slot can give a better offer.
   bool visit(Scan& scan, SlotId slot, const Taste& taste, EvictionRule rule) {
-    if (!could_go(slot, rule)) return false;
+    if (!could_go(slot, rule) || (screen_ != nullptr && is_screened_out(slot))) return false;
     if (is_beaten(slot, taste)) return true;
     if (!scan.admits()) return false;
     if (is_out_of_reach(slot)) {
@@ -184,28 +205,30 @@ class ClaimedRoom::Search {
   EvictionRules& rules_;
   Bid& bid_;
   Outcome& outcome_;
+  const Screen* screen_;
   SubmitterId taker_ = matching_.shapes[bid_.shape].submitter;
   bool has_free_offer_ = outcome_.offer.has_value();
   boost::unordered_flat_set<SlotId> parents_tried_;
   boost::unordered_flat_map<SlotId, bool> out_of_reach_;
 };
 
-ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders)
+ClaimedRoom::ClaimedRoom(Matching& matching, RankOrders& orders, EvictionRules& rules)
     : matching_(matching),
       orders_(orders),
-      rules_(matching),
+      rules_(rules),
       bands_(matching.pool, matching.shares),
       answers_(matching.policy.groups.size()) {}
 
-void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome) {
+void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome, const Screen* screen) {
   if (bands_.size() == 0 || (pass == Pass::preemption && outcome.offer)) return;
   if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
 
   Bid bid{shape, pass};
-  Search(*this, bid, outcome).run();
+  Search(*this, bid, outcome, screen).run();
   if (outcome.offer || !bid.spared_some) return;
   bid.spares = false;
-  Search(*this, bid, outcome).run();
+  Search(*this, bid, outcome, screen).run();
+  if (outcome.offer) outcome.offer->spares = false;
 }
 
 }  // namespace parley::negotiator

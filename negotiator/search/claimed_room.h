@@ -5,16 +5,17 @@
 
 #include "negotiator/search/eviction_rules.h"
 #include "negotiator/search/rank_orders.h"
+#include "negotiator/search/screen.h"
 
 namespace parley::negotiator {
 
 // Finds the best allowed slot that needs an eviction.
 class ClaimedRoom {
  public:
-  ClaimedRoom(Matching& matching, RankOrders& orders);
+  ClaimedRoom(Matching& matching, RankOrders& orders, EvictionRules& rules);
 
   // Adds what it finds to the outcome of the search for free room.
-  void search(ShapeId shape, Pass pass, Outcome& outcome);
+  void search(ShapeId shape, Pass pass, Outcome& outcome, const Screen* screen);
 
  private:
   class Search;
@@ -33,7 +34,7 @@ class ClaimedRoom {
 
   Matching& matching_;
   RankOrders& orders_;
-  EvictionRules rules_;
+  EvictionRules& rules_;
   HolderBands bands_;
   std::vector<std::array<Memory, 3>> memories_;  // by shape and rule
   std::vector<Answer> answers_;                  // by group

@@ -53,6 +53,7 @@ std::optional<EvictionRule> EvictionRules::rule_for(Bid& bid, double cost, const
                                                     Victims earlier, bool only_reclaim) {
   for (const auto rule : {EvictionRule::rank, EvictionRule::reclaim, EvictionRule::priority}) {
     if (only_reclaim && rule != EvictionRule::reclaim) continue;
+    if (matching_.placement.shields(victim.slot, bid.shape, rule)) continue;
     if (!shares_permit(rule, bid, cost, victim, earlier)) continue;
     matching_.ads.assume_gone(earlier);
     const bool holds = !matching_.clauses.first_denial(gate(rule), bid.shape, victim.slot);
@@ -62,10 +63,9 @@ std::optional<EvictionRule> EvictionRules::rule_for(Bid& bid, double cost, const
   return std::nullopt;
 }
 
-// The price on the host with the victims gone, if that makes it allowed.
 std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, Victims victims) {
   SlotStates& states = matching_.states;
-  StateId state = states.current(host);
+  StateId state = states.tentative(host);
   const bool carvable = matching_.pool.slots[host].carvable;
   if (carvable) {
     Amounts room = states.amounts(state);
@@ -76,18 +76,24 @@ std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, V
   std::optional<Price> price = matching_.pricing.price(bid.shape, state);
   const bool allowed =
       price && !matching_.obstacle(bid.pass, bid.shape, price->cost, price->limits, victims) &&
-      (!carvable || !matching_.clauses.first_denial(bid.shape, state));
+      (!carvable || !matching_.clauses.first_denial(bid.shape, state)) &&
+      !matching_.placement.refuses(bid.shape, {host, victims});
   return allowed ? price : std::nullopt;
 }
 
 bool EvictionRules::is_evictable(SlotId slot) const {
   return matching_.pool.slots[slot].availability == Availability::evictable &&
-         matching_.states.current(slot) != kNone;
+         matching_.states.tentative(slot) != kNone;
+}
+
+bool EvictionRules::machine_prefers_claim(ShapeId shape, SlotId slot) {
+  return matching_.clauses.first_denial(gate(EvictionRule::reclaim), shape, slot) &&
+         matching_.clauses.first_denial(gate(EvictionRule::rank), shape, slot);
 }
 
 bool EvictionRules::is_out_of_reach(ShapeId shape, SlotId parent) {
   SlotStates& states = matching_.states;
-  Amounts most = states.amounts(states.current(parent));
+  Amounts most = states.amounts(states.tentative(parent));
   for (const SlotId child : matching_.pool.family_of(parent).children) {
     if (is_evictable(child)) add_to(most, matching_.pool.amounts[child]);
   }
@@ -142,7 +148,7 @@ std::vector<SlotId> EvictionRules::claims_in_rank_order(ShapeId shape, SlotId pa
 std::optional<Offer> EvictionRules::evict_several(Bid& bid, SlotId parent) {
   const bool only_reclaim = !matching_.policy.allow_pslot_preemption.value;
   // The true cost is not known before the victims are.
-  const StateId empty = matching_.states.with(parent, matching_.pool.family_of(parent).whole);
+  const StateId empty = matching_.states.emptied(parent);
   const std::optional<Price> estimate = matching_.pricing.price(bid.shape, empty);
   if (!estimate) return std::nullopt;
 

@@ -40,7 +40,13 @@ class EvictionRules {
 
   // Whether no choice of victims on this partitionable slot can help, now or later in the cycle.
   bool is_out_of_reach(ShapeId shape, SlotId parent);
+  // The price on the host with the victims gone, if that makes it allowed.
+  std::optional<Price> price_without(const Bid& bid, SlotId host, Victims victims);
   bool is_allowed_as_it_is(const Bid& bid, SlotId parent);
+
+  bool is_evictable(SlotId slot) const;
+  // Whether the machine's Rank of the job is below that of the claim.
+  bool machine_prefers_claim(ShapeId shape, SlotId slot);
 
   Victim victim(SlotId slot) const {
     return {slot, matching_.pool.slots[slot].holder, matching_.pool.slots[slot].weight};
@@ -49,10 +55,10 @@ class EvictionRules {
  private:
   std::optional<EvictionRule> rule_for(Bid& bid, double cost, const Victim& victim, Victims earlier,
                                        bool only_reclaim);
-  std::optional<Price> price_without(const Bid& bid, SlotId host, Victims victims);
+
   std::optional<Offer> offer_for(Bid& bid, SlotId host, const VictimList& victims,
                                  bool only_reclaim);
-  bool is_evictable(SlotId slot) const;
+
   std::vector<SlotId> claims_in_rank_order(ShapeId shape, SlotId parent);
 
   Matching& matching_;

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "negotiator/match/matching.h"
 #include "negotiator/plan.h"
+#include "negotiator/search/gangs.h"
 
 namespace parley::negotiator {
 
@@ -14,6 +14,7 @@ inline constexpr SubmitterId kSeveralTakers = kNone - 1;
 // Gives each waiting shape its reason, after the last pass. A limit that stood in the way was
 // recorded by the search; this tells apart the shapes that found no room. `takers` says, by slot,
 // who was given its free room.
-std::vector<Waiting> explain_waiting(Matching& matching, std::span<const SubmitterId> takers);
+std::vector<Waiting> explain_waiting(Matching& matching, std::span<const SubmitterId> takers,
+                                     Candidates& candidates, Gangs& gangs);
 
 }  // namespace parley::negotiator

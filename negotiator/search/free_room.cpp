@@ -6,12 +6,13 @@ namespace parley::negotiator {
 
 class FreeRoom::Search {
  public:
-  Search(FreeRoom& room, ShapeId shape, Pass pass)
+  Search(FreeRoom& room, ShapeId shape, Pass pass, Screen* screen)
       : room_(room),
         matching_(room.matching_),
         memory_(room.memories_[shape]),
         shape_(shape),
         pass_(pass),
+        screen_(screen),
         need_(matching_.pricing.need(shape)) {}
 
   Outcome run() && {
@@ -20,6 +21,12 @@ class FreeRoom::Search {
     if (pass_ == Pass::promises && is_blocked_at(1) && is_blocked_everywhere())
       return {.wait = Wait::for_eviction};
 
+    if (screen_ != nullptr && !screen_->few.empty()) {
+      screen_->skipped = true;
+      search_among(screen_->few);
+      return std::move(outcome_);
+    }
+    search_among(matching_.states.tried_parents());
     RankOrder& order = room_.orders_.for_shape(shape_, false);
     search_carved(order);
     search_untouched(order);
@@ -30,8 +37,26 @@ class FreeRoom::Search {
  private:
   enum class Step { go_on, never_fits, stop };
 
+  // For a state in a rank order, which knows nothing of a gang's trial.
+  Passage screen(SlotId host) {
+    if (!matching_.states.is_tried(host)) return screen_->look_at(host);
+    screen_->skipped = true;
+    return Passage::not_now;
+  }
+
+  void search_among(std::span<const SlotId> hosts) {
+    for (const SlotId host : hosts) {
+      const StateId state = matching_.states.tentative(host);
+      if (state == kNone || screen_->look_at(host) != Passage::open ||
+          !matching_.pricing.fits(shape_, state))
+        continue;
+      if (!matching_.clauses.first_denial(shape_, state)) weigh_up(state, Taste{});
+    }
+  }
+
   void search_carved(RankOrder& order) {
-    order.carved.for_each_with_room(need_.piece, [&](StateId state) {
+    order.carved.for_each_with_room(need_.piece, [&](SlotId slot, StateId state) {
+      if (screen_ != nullptr && screen(slot) != Passage::open) return true;
       if (is_sure_to_be_blocked(state)) return true;
       const std::optional<Denial> denial = matching_.clauses.first_denial(shape_, state);
       if (!denial) return weigh_up(state, order.taste) != Step::stop;
@@ -45,6 +70,11 @@ class FreeRoom::Search {
     if (gave_up_) return;
     Scan scan(matching_, order.lineup, shape_, memory_.bookmark.in(order));
     while (const std::optional<StateId> state = scan.next()) {
+      if (const Passage passage = screen_ != nullptr ? screen(*state) : Passage::open;
+          passage != Passage::open) {
+        if (passage == Passage::never) scan.reject();
+        continue;
+      }
       if (is_sure_to_be_blocked(*state)) continue;
       if (outcome_.offer &&
           outcome_.beats_all_from(matching_.ranking.standing(shape_, *state, order.taste),
@@ -106,6 +136,7 @@ class FreeRoom::Search {
   Memory& memory_;
   ShapeId shape_;
   Pass pass_;
+  Screen* screen_;
   const Need& need_;
   Outcome outcome_;
   double least_blocked_cost_ = kInfinity;
@@ -120,14 +151,16 @@ FreeRoom::FreeRoom(Matching& matching, RankOrders& orders) : matching_(matching)
   }
 }
 
-Outcome FreeRoom::search(ShapeId shape, Pass pass) {
+Outcome FreeRoom::search(ShapeId shape, Pass pass, Screen* screen) {
   if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
   Memory& memory = memories_[shape];
-  if (!matching_.states.any_free() || memory.hopeless_at == matching_.states.growths()) return {};
+  const SlotStates& states = matching_.states;
+  const bool hopeless = !states.any_free() || memory.hopeless_at == states.growths();
+  if (hopeless && states.tried_parents().empty()) return {};
 
-  Outcome outcome = Search(*this, shape, pass).run();
-  if (!outcome.offer && outcome.wait == Wait::for_room) {
-    memory.hopeless_at = matching_.states.growths();
+  Outcome outcome = Search(*this, shape, pass, screen).run();
+  if (!outcome.offer && outcome.wait == Wait::for_room && !(screen != nullptr && screen->skipped)) {
+    memory.hopeless_at = states.growths();
   }
   return outcome;
 }

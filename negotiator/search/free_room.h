@@ -4,6 +4,7 @@
 
 #include "negotiator/search/offer.h"
 #include "negotiator/search/rank_orders.h"
+#include "negotiator/search/screen.h"
 
 namespace parley::negotiator {
 
@@ -12,7 +13,8 @@ class FreeRoom {
  public:
   FreeRoom(Matching& matching, RankOrders& orders);
 
-  Outcome search(ShapeId shape, Pass pass);
+  // The screen is null for a shape in whose search placement has no say.
+  Outcome search(ShapeId shape, Pass pass, Screen* screen);
 
  private:
   class Search;

@@ -54,6 +54,7 @@ class Lineup {
 
   // Closes the positions of slots that have changed since the last call.
   void catch_up();
+  void close(SlotId slot);
 
   Position size() const { return static_cast<Position>(states_.size()); }
   StateId state(Position position) const { return states_[position]; }
@@ -80,8 +81,6 @@ class Lineup {
   Word denied_words(const VerdictKey& page) const;
 
  private:
-  void close(SlotId slot);
-
   double room_at(Position position, std::size_t resource) const;
 
   const Matching& matching_;

@@ -21,6 +21,7 @@ struct Offer {
   Standing standing;
   VictimList victims;
   boost::container::small_vector<accountant::EvictionRule, 2> rules;  // one a victim
+  bool spares = true;  // it leaves the subgroups that are within their quota alone
 };
 
 // What must happen before a refused shape is worth another search in the same pass.

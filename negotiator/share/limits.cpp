@@ -90,9 +90,9 @@ std::optional<Obstacle> Limits::obstacle(ListId wanted, Victims victims) const {
   return std::nullopt;
 }
 
-void Limits::take(ListId wanted, Victims victims) {
-  for (const Victim& victim : victims) add(held_[victim.slot], -1);
-  add(wanted, 1);
+void Limits::take(ListId wanted, Victims victims, double times) {
+  for (const Victim& victim : victims) add(held_[victim.slot], -times);
+  add(wanted, times);
 }
 
 void Limits::add(ListId list, double times) {

@@ -21,7 +21,8 @@ class Limits {
   ListId list_for(const classad::Value& concurrency_limits);
 
   std::optional<Obstacle> obstacle(ListId wanted, Victims victims) const;
-  void take(ListId wanted, Victims victims);
+  // `times` is -1 to undo it.
+  void take(ListId wanted, Victims victims, double times = 1);
 
   const std::string& name(std::uint32_t limit) const { return limits_[limit].name; }
   const std::string& text(ListId list) const { return texts_[list]; }

@@ -79,12 +79,15 @@ Shares::Shares(const Pool& pool, const config::Policy& policy,
   }
 }
 
+bool Shares::is_within(BranchId id, BranchId top) const {
+  while (branches_[id].depth > branches_[top].depth) id = branches_[id].parent;
+  return id == top;
+}
+
 double Shares::weight_within(BranchId id, Victims victims) const {
   double weight = 0;
   for (const Victim& victim : victims) {
-    BranchId above = accounts_[victim.holder].branch;
-    while (branches_[above].depth > branches_[id].depth) above = branches_[above].parent;
-    if (above == id) weight += victim.weight;
+    if (is_within(accounts_[victim.holder].branch, id)) weight += victim.weight;
   }
   return weight;
 }
@@ -108,7 +111,7 @@ std::optional<Obstacle> Shares::obstacle(Pass pass, SubmitterId taker, double co
              cost - account.usage + account_usage(taker, victims))) {
     return Obstacle{Reason::ceiling};
   }
-  if (pass == Pass::autoregroup) return std::nullopt;
+  if (pass == Pass::autoregroup || pass == Pass::critical) return std::nullopt;
 
   for (BranchId id = account.branch; id != kRootBranch; id = branches_[id].parent) {
     const Branch& branch = branches_[id];

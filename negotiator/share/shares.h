@@ -12,7 +12,7 @@
 
 namespace parley::negotiator {
 
-enum class Pass : std::uint8_t { promises, surplus, autoregroup, preemption };
+enum class Pass : std::uint8_t { critical, promises, surplus, autoregroup, preemption };
 
 // A group gives two branches of the tree: the whole group, and below that its own submitters.
 using BranchId = std::uint32_t;
@@ -74,6 +74,8 @@ class Shares {
   const Account& account(SubmitterId id) const { return accounts_[id]; }
   std::size_t branch_count() const { return branches_.size(); }
   std::size_t account_count() const { return accounts_.size(); }
+
+  bool is_within(BranchId id, BranchId top) const;
 
   // Usage once the victims are gone.
   double branch_usage(BranchId id, Victims without) const;

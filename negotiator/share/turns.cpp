@@ -6,7 +6,8 @@ Turns::Turns(const Shares& shares)
     : shares_(shares),
       lines_(shares.branch_count()),
       branch_seats_(shares.branch_count()),
-      submitter_seats_(shares.account_count()) {}
+      submitter_seats_(shares.account_count()),
+      classes_(shares.account_count()) {}
 
 void Turns::begin(std::span<const SubmitterId> submitters, Order order) {
   order_ = order;
@@ -45,11 +46,11 @@ void Turns::reseat(SubmitterId submitter, bool stays) {
   const Turn turn{account.usage >= account.floor - kTolerance,
                   submitter_turn(account.usage, account.priority)};
   seat(lines_[id], submitter_seats_[submitter],
-       stays ? std::optional(Place{turn, {}, submitter}) : std::nullopt);
+       stays ? std::optional(Place{-classes_[submitter], turn, {}, submitter}) : std::nullopt);
 
   for (; id != kRootBranch; id = shares_.branch(id).parent) {
     const Branch& branch = shares_.branch(id);
-    const Place place{branch_turn(branch.usage, branch.quota),
+    const Place place{0, branch_turn(branch.usage, branch.quota),
                       branch_turn(branch.past_usage, branch.quota), id};
     seat(lines_[branch.parent], branch_seats_[id],
          lines_[id].empty() ? std::nullopt : std::optional(place));

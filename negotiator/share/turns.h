@@ -24,8 +24,13 @@ class Turns {
   void update(SubmitterId submitter);
   void remove(SubmitterId submitter);
 
+  // The priority class of the jobs that the submitter now bids with. Within a group, a higher one
+  // goes first. It shows at the next begin() or update().
+  void set_class(SubmitterId submitter, std::int32_t priority) { classes_[submitter] = priority; }
+
  private:
   struct Place {
+    std::int64_t lowness = 0;  // of the class
     Turn now;
     Turn past;
     std::uint32_t id = kNone;
@@ -43,6 +48,7 @@ class Turns {
   std::vector<Line> lines_;  // in each branch: its children, or its own submitters
   std::vector<Seat> branch_seats_;
   std::vector<Seat> submitter_seats_;
+  std::vector<std::int64_t> classes_;  // by submitter
 };
 
 }  // namespace parley::negotiator

@@ -1,0 +1,73 @@
+#include "negotiator/placement/eligibility.h"
+
+#include <algorithm>
+
+#include "negotiator/match/matching.h"
+
+namespace parley::negotiator {
+
+const HostSet& Eligibility::intern(HostSet hosts) { return *sets_.insert(std::move(hosts)).first; }
+
+const HostSet& Eligibility::all_hosts() {
+  if (all_ != nullptr) return *all_;
+  HostSet hosts(matching_.pool.slots.size());
+  for (const SlotId host : matching_.placement.topology().hosts()) {
+    hosts.set(host);
+    emptied_.push_back(matching_.states.emptied(host));
+  }
+  return *(all_ = &intern(std::move(hosts)));
+}
+
+const HostSet& Eligibility::with_key(classad::Name key) {
+  const HostSet*& known = by_key_[key.key()];
+  if (known != nullptr) return *known;
+  const Domains& domains = matching_.placement.topology().domains(key);
+  HostSet hosts(domains.of.size());
+  for (SlotId slot = 0; slot < domains.of.size(); ++slot) hosts[slot] = domains.of[slot] != kNone;
+  return *(known = &intern(std::move(hosts)));
+}
+
+const HostSet& Eligibility::accepted_by(ShapeId shape) {
+  HostSet accepted = all_hosts();
+  for (const Clause* clause : matching_.clauses.of_job(shape)) {
+    const auto key = [&] { return std::pair(clause->id, clause->truth->jobs->class_of(shape)); };
+    if (!by_clause_.contains(key())) {
+      HostSet hosts(accepted.size());
+      for (const StateId state : emptied_) {
+        hosts[matching_.states.slot_of(state)] =
+            matching_.memo.get(*clause->truth, shape, state) != 0;
+      }
+      // Those evaluations may have read more of the job, which changes the key.
+      by_clause_[key()] = &intern(std::move(hosts));
+    }
+    accepted &= *by_clause_[key()];
+  }
+  return intern(std::move(accepted));
+}
+
+const HostSet& Eligibility::for_spread(const Applicant& job, const config::Spread& spread) {
+  HostSet hosts = spread.honors_requirements ? accepted_by(job.shape) : all_hosts();
+  for (const config::Spread& other : job.terms.wishes.spread) {
+    if (other.hard == spread.hard && !other.skips_missing_key) hosts &= with_key(other.key);
+  }
+  Topology& topology = matching_.placement.topology();
+  if (spread.honors_taints && topology.any_taints()) {
+    for (const SlotId host : topology.hosts()) {
+      const auto& taints = topology.taint_sets()[topology.taint_set_of(host)];
+      if (blocking_taint(taints, job.terms.wishes.tolerations) != nullptr) hosts.reset(host);
+    }
+  }
+  return intern(std::move(hosts));
+}
+
+std::size_t Eligibility::domains_among(const HostSet& hosts, const Domains& domains) {
+  const auto [known, added] = domain_counts_.try_emplace({&hosts, &domains});
+  if (!added) return known->second;
+  HostSet seen(domains.values.size());
+  for (std::size_t host = hosts.find_first(); host != HostSet::npos; host = hosts.find_next(host)) {
+    if (domains.of[host] != kNone) seen.set(domains.of[host]);
+  }
+  return known->second = seen.count();
+}
+
+}  // namespace parley::negotiator

@@ -1,0 +1,98 @@
+#include "negotiator/promised/held_room.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "negotiator/match/matching.h"
+#include "negotiator/pool/read_slots.h"
+
+namespace parley::negotiator {
+namespace {
+
+// What a job that declares nothing is expected to run for yet.
+constexpr double kUsualSecondsLeft = 3600;
+
+SlotId find_carvable(const Pool& pool, std::string_view name) {
+  const auto slot = std::ranges::partition_point(
+      pool.slots,
+      [key = SlotKey(name)](const Slot& each) { return SlotKey(each.machine->name) < key; });
+  const bool found = slot != pool.slots.end() && slot->machine->name == name && slot->carvable;
+  return found ? static_cast<SlotId>(slot - pool.slots.begin()) : kNone;
+}
+
+JobIndex find_idle_job(const Pool& pool, const Submitter& submitter, const Hold& hold) {
+  const std::int64_t cluster = std::strtoll(hold.job.c_str(), nullptr, 10);
+  for (JobIndex job = submitter.first_job; job < submitter.end_job; ++job) {
+    const JobId& id = pool.jobs[job].job->id;
+    if (id.cluster == cluster && id.schedd == hold.schedd && id.text() == hold.job) return job;
+  }
+  return kNone;
+}
+
+// The expected wait until `needed` of `jobs` have ended, each as likely to end at any moment.
+double wait_for_endings(double needed, std::size_t jobs) {
+  double wait = 0;
+  for (std::size_t left = jobs; left > 0 && needed > 0; --left, --needed) {
+    wait += std::min(needed, 1.0) * kUsualSecondsLeft / static_cast<double>(left);
+  }
+  return wait;
+}
+
+}  // namespace
+
+HeldRoom::HeldRoom(Matching& matching, const Reading& reading)
+    : matching_(matching), now_(static_cast<double>(reading.now)) {
+  if (reading.commitments == nullptr || reading.policy.max_held_fraction.value == 0) return;
+  const Pool& pool = matching.pool;
+  for (const Hold& hold : reading.commitments->holds) {
+    const auto submitter =
+        std::ranges::lower_bound(pool.submitters, hold.submitter, {}, &Submitter::name);
+    if (submitter == pool.submitters.end() || submitter->name != hold.submitter) continue;
+    const SlotId host = find_carvable(pool, hold.machine);
+    const JobIndex job = find_idle_job(pool, *submitter, hold);
+    if (host == kNone || job == kNone || on(host) != nullptr) continue;
+    index_on_.resize(pool.slots.size(), kNone);
+    index_on_[host] = static_cast<std::uint32_t>(holds_.size());
+    holds_.push_back(
+        {host, job, static_cast<SubmitterId>(submitter - pool.submitters.begin()), hold.since});
+  }
+}
+
+void HeldRoom::open(HeldHost& hold) {
+  index_on_[hold.host] = kNone;
+  hold.job = kNone;
+}
+
+Outlook HeldRoom::outlook(SlotId host, const Amounts& piece) {
+  Tenants& tenants = matching_.placement.tenants();
+  std::vector<std::pair<double, const Amounts*>> declared;
+  Amounts undeclared(piece.size());
+  std::size_t undeclared_jobs = 0;
+  for (const Tenant& tenant : tenants.on(host)) {
+    if (const std::optional<double> end = tenants.end_of(tenant)) {
+      declared.emplace_back(*end, tenant.piece);
+    } else {
+      add_to(undeclared, *tenant.piece);
+      ++undeclared_jobs;
+    }
+  }
+  std::ranges::sort(declared, {}, [](const auto& ending) { return ending.first; });
+
+  Amounts room = matching_.states.amounts(matching_.states.current(host));
+  double time = now_;
+  for (auto ending = declared.begin(); ending != declared.end() && !covers(room, piece); ++ending) {
+    time = ending->first;
+    add_to(room, *ending->second);
+  }
+  if (covers(room, piece)) return {time - now_, time};
+
+  double part = 0;  // of the undeclared jobs that must end
+  for (std::size_t i = 0; i < piece.size(); ++i) {
+    if (piece[i] > room[i])
+      part = std::max(part, std::min(1.0, (piece[i] - room[i]) / undeclared[i]));
+  }
+  return {std::max(time - now_,
+                   wait_for_endings(part * static_cast<double>(undeclared_jobs), undeclared_jobs))};
+}
+
+}  // namespace parley::negotiator

@@ -1,0 +1,277 @@
+#include "negotiator/search/holding.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "negotiator/pool/attributes.h"
+#include "negotiator/search/scan.h"
+#include "negotiator/share/turns.h"
+
+namespace parley::negotiator {
+namespace {
+
+// After this, a job on the machine may never end, and another machine deserves a try.
+constexpr std::int64_t kLongestBlindHold = std::int64_t{2} * 86400;
+// Each costs a look at every machine. The rest get their holds in the next cycles.
+constexpr std::size_t kMostWideShapes = 4;
+
+// What the shape would take of the host when it is empty, if it could and may.
+std::optional<Price> price_when_empty(Matching& matching, ShapeId shape, SlotId host) {
+  const StateId empty = matching.states.emptied(host);
+  if (matching.clauses.first_denial(shape, empty)) return std::nullopt;
+  std::optional<Price> price = matching.pricing.price(shape, empty);
+  if (!price || matching.obstacle(Pass::surplus, shape, price->cost, price->limits))
+    return std::nullopt;
+  return price;
+}
+
+// A request is rounded up only where there is room for that.
+Amounts least_piece(Matching& matching, ShapeId shape, SlotId host) {
+  const Need& need = matching.pricing.need(shape);
+  if (need.piece_is_certain) return need.piece;
+  return matching.pricing.price(shape, matching.states.emptied(host))->piece;
+}
+
+class HoldGranter {
+ public:
+  HoldGranter(Matching& matching, Plan& plan)
+      : matching_(matching),
+        held_(matching.placement.held()),
+        plan_(plan),
+        weight_left_(matching.policy.max_held_fraction.value * matching.pool.size) {}
+
+  // A machine whose job has started elsewhere is free for another hold.
+  void keep_earlier_holds() {
+    for (HeldHost& hold : held_.all()) {
+      if (hold.job == kNone) continue;
+      const ShapeId shape = matching_.shapes.holding(hold.job, matching_.shapes.of(hold.submitter));
+      const auto price =
+          shape != kNone ? price_when_empty(matching_, shape, hold.host) : std::nullopt;
+      if (price && has_room_for(hold.host)) {
+        grant(hold, shape, price->cost);
+      } else {
+        held_.open(hold);
+        reopened_.insert(hold.host);
+        plan_.look_again_by(matching_.now + 1);
+      }
+    }
+  }
+
+  void grant_new_holds(std::span<const SubmitterId> submitters) {
+    std::vector<StateId> hosts;
+    for (const Family& family : matching_.pool.families) {
+      const bool open =
+          matching_.pool.slots[family.parent].carvable && held_.on(family.parent) == nullptr;
+      if (open && has_room_for(family.parent))
+        hosts.push_back(matching_.states.emptied(family.parent));
+    }
+    hosts_left_ = hosts.size();
+    if (hosts.empty()) return;
+    hosts_.emplace(matching_, std::move(hosts), footprint_);
+
+    Turns turns(matching_.shares);
+    for (const SubmitterId submitter : submitters)
+      turns.set_class(submitter, class_of_next(submitter));
+    turns.begin(submitters, Turns::Order::by_group);
+    while (hosts_left_ > 0 && (plan_.holds.empty() || weight_left_ > 0) && !is_out_of_time_) {
+      const std::optional<SubmitterId> submitter = turns.next();
+      if (!submitter) break;
+      hold_for_next_job(*submitter) ? turns.update(*submitter) : turns.remove(*submitter);
+    }
+  }
+
+ private:
+  struct Prospect {
+    SlotId host = kNone;
+    double seconds = 0;
+  };
+  using Line = std::set<std::pair<JobIndex, ShapeId>>;
+
+  bool has_room_for(SlotId host) const {
+    return plan_.holds.empty() ||
+           matching_.pool.family_of(host).whole_weight <= weight_left_ + kTolerance;
+  }
+
+  std::int32_t class_of_next(SubmitterId submitter) {
+    if (!matching_.pool.any_terms) return 0;
+    const Line& line = line_of(submitter);
+    return line.empty() ? 0 : class_priority(matching_.shapes.terms(line.begin()->second));
+  }
+
+  // The first waiting job of each shape that has no hold.
+  Line& line_of(SubmitterId submitter) {
+    if (matching_.shapes.refine(submitter)) lines_.erase(submitter);
+    const auto [line, added] = lines_.try_emplace(submitter);
+    if (added) {
+      for (const ShapeId shape : matching_.shapes.of(submitter)) line_up(line->second, shape);
+    }
+    return line->second;
+  }
+
+  void line_up(Line& line, ShapeId shape) const {
+    const std::span<const JobIndex> jobs = matching_.shapes[shape].waiting();
+    const auto first =
+        std::ranges::find_if_not(jobs, [&](JobIndex job) { return held_for_.contains(job); });
+    if (first != jobs.end()) line.emplace(*first, shape);
+  }
+
+  // False once the submitter's next job is narrow: that one takes the next room that is freed.
+  bool hold_for_next_job(SubmitterId submitter) {
+    for (Line* line = &line_of(submitter); !line->empty(); line = &line_of(submitter)) {
+      const auto [job, shape] = *line->begin();
+      const std::vector<SlotId> usable =
+          prospects_.contains(shape) ? std::vector<SlotId>() : usable_hosts(shape);
+      if (matching_.shapes.refine(submitter)) {
+        lines_.erase(submitter);
+        continue;
+      }
+      line->erase(line->begin());
+      if (!usable.empty() && !is_wide(shape, usable)) {
+        for (const SlotId host : usable) close(host);
+        return false;
+      }
+      if (hold_best_host({kNone, job, submitter, matching_.now}, shape)) {
+        line_up(*line, shape);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  std::vector<SlotId> usable_hosts(ShapeId shape) {
+    const Terms* terms = matching_.shapes.terms(shape);
+    if (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1)) return {};
+    Pricing& pricing = matching_.pricing;
+    const Limits::ListId limits = pricing.need(shape).limits.value_or(Limits::kNoLimits);
+    if (matching_.obstacle(Pass::surplus, shape, pricing.least_piece_cost(shape), limits))
+      return {};
+    const Rulebook* rules = matching_.placement.rulebook(shape);
+    if (rules != nullptr && rules->check_job()) return {};
+
+    std::vector<SlotId> usable;
+    Position start = 0;
+    Scan scan(matching_, *hosts_, shape, start);
+    while (const std::optional<StateId> state = scan.next()) {
+      const SlotId host = matching_.states.slot_of(*state);
+      if (scan.admits() && pricing.fits(shape, *state) &&
+          !(rules != nullptr && rules->check({host}))) {
+        usable.push_back(host);
+      }
+    }
+    return usable;
+  }
+
+  // If so, it lists the hosts worth holding, the soonest last.
+  bool is_wide(ShapeId shape, std::span<const SlotId> usable) {
+    const auto could_be_nibbled = [&](SlotId host) {
+      const Amounts piece = least_piece(matching_, shape, host);
+      const Amounts& free = matching_.states.amounts(matching_.states.current(host));
+      if (covers(free, piece)) return false;
+      const Amounts lacking = remainder(piece, free);
+      return std::ranges::any_of(matching_.placement.tenants().on(host), [&](const Tenant& tenant) {
+        return !covers(*tenant.piece, lacking);
+      });
+    };
+    if (std::ranges::none_of(usable, could_be_nibbled)) return false;
+    is_out_of_time_ = prospects_.size() + 1 == kMostWideShapes;
+
+    std::vector<Prospect>& prospects = prospects_[shape];
+    for (const SlotId host : usable) {
+      if (!could_be_nibbled(host) && !reopened_.contains(host)) continue;
+      prospects.push_back({host, held_.outlook(host, least_piece(matching_, shape, host)).seconds});
+    }
+    std::ranges::sort(prospects, std::greater(),
+                      [](const Prospect& one) { return std::pair(one.seconds, one.host); });
+    return true;
+  }
+
+  bool hold_best_host(HeldHost hold, ShapeId shape) {
+    const auto prospects = prospects_.find(shape);
+    if (prospects == prospects_.end()) return false;
+    for (std::vector<Prospect>& left = prospects->second; !left.empty(); left.pop_back()) {
+      hold.host = left.back().host;
+      if (closed_.contains(hold.host) || !has_room_for(hold.host)) continue;
+      const std::optional<Price> price = price_when_empty(matching_, shape, hold.host);
+      if (!price) return false;
+      close(hold.host);
+      grant(hold, shape, price->cost);
+      return true;
+    }
+    return false;
+  }
+
+  void close(SlotId host) {
+    if (!closed_.insert(host).second) return;
+    hosts_->close(host);
+    --hosts_left_;
+  }
+
+  void grant(const HeldHost& hold, ShapeId shape, double cost) {
+    const Pool& pool = matching_.pool;
+    const JobId& job = pool.jobs[hold.job].job->id;
+    const auto ready_at =
+        held_.outlook(hold.host, least_piece(matching_, shape, hold.host)).ready_at;
+    const Amounts& free = matching_.states.amounts(matching_.states.current(hold.host));
+    const std::size_t cpus = pool.resource_index(attr().cpus);
+    plan_.holds.push_back(
+        {pool.slots[hold.host].machine->name, job.text(), std::string(job.schedd),
+         pool.submitters[hold.submitter].name, hold.since,
+         ready_at ? std::optional<std::int64_t>(std::llround(*ready_at)) : std::nullopt,
+         cpus < free.size() ? free[cpus] : 0});
+    weight_left_ -= pool.family_of(hold.host).whole_weight;
+    held_for_.insert(hold.job);
+    matching_.shares.charge(hold.submitter, cost);
+  }
+
+  Matching& matching_;
+  HeldRoom& held_;
+  Plan& plan_;
+  double weight_left_;
+  boost::unordered_flat_set<JobIndex> held_for_;
+  boost::unordered_flat_set<SlotId> reopened_;
+
+  std::size_t footprint_ = 0;
+  std::optional<Lineup> hosts_;  // emptied; those that are not held, nor wanted by a narrow job
+  boost::unordered_flat_set<SlotId> closed_;
+  std::size_t hosts_left_ = 0;
+  std::map<SubmitterId, Line> lines_;
+  std::map<ShapeId, std::vector<Prospect>> prospects_;
+  bool is_out_of_time_ = false;
+};
+
+}  // namespace
+
+std::optional<Choice> review_hold(Matching& matching, JobQueues& queues, HeldHost& hold) {
+  HeldRoom& held = matching.placement.held();
+  const ShapeId shape = matching.shapes.holding(hold.job, matching.shapes.of(hold.submitter));
+  const Terms* terms = shape != kNone ? matching.shapes.terms(shape) : nullptr;
+  if (shape == kNone ||
+      (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1))) {
+    held.open(hold);
+    return std::nullopt;
+  }
+  std::optional<Offer> offer =
+      queues.finder().search_free_room(shape, {.few = {&hold.host, 1}}).offer;
+  const bool may_help = price_when_empty(matching, shape, hold.host) &&
+                        !matching.placement.refuses(shape, {hold.host});
+  if (queues.splits(hold.submitter)) return review_hold(matching, queues, hold);
+
+  if (may_help && !offer) {
+    hold.ready_at = held.outlook(hold.host, least_piece(matching, shape, hold.host)).ready_at;
+    if (hold.ready_at || matching.now - hold.since < kLongestBlindHold) return std::nullopt;
+  }
+  const JobIndex job = hold.job;
+  held.open(hold);
+  return offer ? std::optional(Choice{shape, job, std::move(*offer)}) : std::nullopt;
+}
+
+void grant_holds(Matching& matching, std::span<const SubmitterId> submitters, Plan& plan) {
+  if (matching.policy.max_held_fraction.value == 0 || matching.pool.families.empty()) return;
+  HoldGranter granter(matching, plan);
+  granter.keep_earlier_holds();
+  if (plan.cycle.matches.size() < matching.pool.jobs.size()) granter.grant_new_holds(submitters);
+}
+
+}  // namespace parley::negotiator
