@@ -4,6 +4,7 @@ parley_library(negotiator
   index.cpp
   negotiate.cpp
   plan.cpp
+  rebalance.cpp
   record.cpp
   unknown_attributes.cpp
   vectors.cpp
