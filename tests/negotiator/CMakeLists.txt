@@ -6,7 +6,7 @@ target_link_libraries(parley_oracle PUBLIC parley_negotiator)
 parley_compile_options(parley_oracle)
 
 parley_test(negotiator parley_oracle
-  conformance_test.cpp examples_test.cpp properties_test.cpp recipes_test.cpp)
+  conformance_test.cpp examples_test.cpp promised_test.cpp properties_test.cpp recipes_test.cpp)
 parley_test(placement_inputs parley_negotiator daemons_test.cpp placement_inputs_test.cpp)
 
 add_subdirectory(reservations)
