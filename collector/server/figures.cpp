@@ -103,11 +103,12 @@ void Census::copy_jobs(const live::Queue& queue) {
   figures_.jobs.reserve(queue.size());
   for (const auto& [id, cluster] : queue.clusters()) {
     // A cluster has one owner, and seldom more than one group.
-    std::optional<std::string_view> last_account;
+    std::string_view last_account;
     std::uint32_t submitter = 0;
     for (const auto& [proc, job] : cluster.jobs) {
       const std::string_view account = live::text_in(job.ad, live::names().accounting_group);
-      if (std::exchange(last_account, account) != account) {
+      const bool is_first = proc == cluster.jobs.begin()->first;
+      if (std::exchange(last_account, account) != account || is_first) {
         submitter = place_of(live::submitter_of(job.ad));
       }
       figures_.jobs.push_back({{id, proc}, submitter, state_of(job)});

@@ -149,20 +149,20 @@ class TreeChecker {
   void check_size(GroupId id) {
     const Group& group = policy_.groups[id];
     const double quota = quota_of(id).value_or(0);
-    const std::optional<double> lightest = pool_ ? pool_->lightest : std::nullopt;
+    const double lightest = pool_ ? pool_->lightest.value_or(-1) : -1;  // negative if unknown
     if (quota <= kQuotaTolerance) return;
     if (group.quota_kind == QuotaKind::fixed &&
-        group.quota.value < std::min(1.0, lightest.value_or(1))) {
+        group.quota.value < (lightest < 0 ? 1 : std::min(1.0, lightest))) {
       findings_.push_back({Severity::warning, "small-quota", group.quota.where,
                            fmt::format("{} is a weight of {:g}, not a share of the pool",
                                        group.quota.knob, group.quota.value),
                            fmt::format("for a share, set GROUP_QUOTA_DYNAMIC_{}", group.name)});
-    } else if (lightest && quota < *lightest - kQuotaTolerance) {
+    } else if (quota < lightest - kQuotaTolerance) {
       const bool runs = may_pass_quota(group);
       findings_.push_back(
           {runs ? Severity::note : Severity::warning, "small-quota", group.quota.where,
            fmt::format("{} has a quota of {:g}, but the smallest slot weighs {:g}, so its jobs {}",
-                       group.name, quota, *lightest,
+                       group.name, quota, lightest,
                        runs ? "get only what others leave" : "never run"),
            fmt::format("raise it to {:g} or more{}", *lightest,
                        runs ? "" : fmt::format(", or set GROUP_ACCEPT_SURPLUS_{}", group.name))});
