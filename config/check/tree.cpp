@@ -164,7 +164,7 @@ class TreeChecker {
            fmt::format("{} has a quota of {:g}, but the smallest slot weighs {:g}, so its jobs {}",
                        group.name, quota, lightest,
                        runs ? "get only what others leave" : "never run"),
-           fmt::format("raise it to {:g} or more{}", *lightest,
+           fmt::format("raise it to {:g} or more{}", lightest,
                        runs ? "" : fmt::format(", or set GROUP_ACCEPT_SURPLUS_{}", group.name))});
     }
   }
