@@ -12,6 +12,12 @@ std::string_view to_string(EvictionRule rule) {
       return "priority";
     case EvictionRule::reclaim:
       return "reclaim";
+    case EvictionRule::taint:
+      return "taint";
+    case EvictionRule::drain:
+      return "drain";
+    case EvictionRule::rebalance:
+      return "rebalance";
     case EvictionRule::priority_class:
       return "class";
   }

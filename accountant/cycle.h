@@ -10,7 +10,8 @@
 // What a cycle decided, in the words of the record.
 namespace parley::accountant {
 
-enum class EvictionRule { rank, priority, reclaim, priority_class };
+// The last three make room for no match.
+enum class EvictionRule { rank, priority, reclaim, priority_class, taint, drain, rebalance };
 std::string_view to_string(EvictionRule rule);
 // "none", "static" or "dynamic".
 std::string_view quota_kind_name(config::QuotaKind kind);

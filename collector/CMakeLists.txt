@@ -2,7 +2,8 @@ add_subdirectory(http)
 add_subdirectory(pages)
 
 parley_library(collector
-  ad_store.cpp fields.cpp plan_reports.cpp plan_requests.cpp plan_tables.cpp protocol.cpp
+  ad_store.cpp fields.cpp placement_protocol.cpp
+  plan_reports.cpp plan_requests.cpp plan_tables.cpp protocol.cpp
   usage_protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::reservations)
 

@@ -8,6 +8,7 @@
 #include "classad/support/parallel.h"
 #include "classad/support/text.h"
 #include "classad/unparse.h"
+#include "collector/literals.h"
 #include "negotiator/placement/daemons.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
@@ -22,18 +23,6 @@ using negotiator::Job;
 using negotiator::Machine;
 
 constexpr std::size_t kAdsPerThread = 4096;
-
-// What an ad is must not depend on when it is read, so only literals count.
-const Value& literal_in(const Ad& ad, classad::Name name) {
-  static const Value missing;
-  const classad::Expr* expr = ad.find(name);
-  return expr != nullptr && expr->literal() != nullptr ? *expr->literal() : missing;
-}
-
-std::string_view text_in(const Ad& ad, classad::Name name) {
-  const Value& value = literal_in(ad, name);
-  return value.is(classad::Type::string) ? value.as_string() : std::string_view();
-}
 
 struct MachineAds {
   using Record = Machine;

@@ -213,7 +213,9 @@ using Words = std::vector<std::string_view>;
 Words words_for(Outcome) { return {"exited", "signalled", "evicted", "failed"}; }
 Words words_for(StopCause) { return {"evicted", "removed", "held", "unknown"}; }
 Words words_for(config::QuotaKind) { return {"none", "static", "dynamic"}; }
-Words words_for(accountant::EvictionRule) { return {"rank", "priority", "reclaim", "class"}; }
+Words words_for(accountant::EvictionRule) {
+  return {"rank", "priority", "reclaim", "class", "taint", "drain", "rebalance"};
+}
 
 class FieldWriter {
  public:

@@ -32,6 +32,7 @@ add_executable(parley
   cli/ledger_options.cpp
   cli/listing.cpp
   cli/live_submit.cpp
+  cli/machines.cpp
   cli/main.cpp
   cli/negotiate.cpp
   cli/plan_report.cpp
@@ -40,6 +41,7 @@ add_executable(parley
   cli/progress.cpp
   cli/queue.cpp
   cli/quotas.cpp
+  cli/rebalance.cpp
   cli/reserve.cpp
   cli/reserve_definition.cpp
   cli/reserve_report.cpp
@@ -50,6 +52,7 @@ add_executable(parley
   cli/snapshot_options.cpp
   cli/snapshot_plans.cpp
   cli/status.cpp
+  cli/status_machines.cpp
   cli/submit.cpp
   cli/usage.cpp
   cli/usage_period.cpp

@@ -332,7 +332,50 @@ CREATE TABLE hold_cost (
 );
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};
+// What admins set on machines, and evictions that made room for no match. `drain_through` is the
+// last claim that a drain evicts, and a dismissal's `cycle` the last before it.
+constexpr std::string_view kVersion5 = R"sql(
+CREATE TABLE machine_marks (
+  name TEXT PRIMARY KEY COLLATE NOCASE,
+  taints TEXT NOT NULL,
+  cordoned INTEGER NOT NULL,
+  drain_through INTEGER,
+  lets_finish INTEGER NOT NULL,
+  deadline INTEGER,
+  reason TEXT NOT NULL,
+  set_by TEXT NOT NULL,
+  time INTEGER NOT NULL
+);
+CREATE TABLE dismissals (
+  number INTEGER PRIMARY KEY,
+  cycle INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  job TEXT NOT NULL,
+  schedd TEXT NOT NULL,
+  slot TEXT NOT NULL,
+  machine TEXT NOT NULL,
+  submitter TEXT NOT NULL,
+  group_name TEXT NOT NULL,
+  weight REAL NOT NULL,
+  run_seconds REAL NOT NULL,
+  rule TEXT NOT NULL,
+  cause TEXT NOT NULL
+);
+CREATE INDEX dismissals_by_cycle ON dismissals (cycle);
+DROP VIEW evictions;
+CREATE VIEW evictions AS
+  SELECT v.cycle, m.time, v.slot, v.job, v.schedd, v.submitter, v.group_name, v.weight, v.rule,
+         v.run_seconds, v.run_seconds * v.weight AS lost_seconds, m.machine,
+         m.job AS by_job, m.schedd AS by_schedd, m.submitter AS by_submitter,
+         m.group_name AS by_group
+  FROM eviction_rows v JOIN match_rows m ON m.cycle = v.cycle AND m.position = v.match_position
+  UNION ALL
+  SELECT cycle, time, slot, job, schedd, submitter, group_name, weight, rule, run_seconds,
+         run_seconds * weight, machine, '', '', '', ''
+  FROM dismissals;
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4, kVersion5};
 
 void check_every_page(sql::Connection& connection) {
   sql::Statement check(connection, "PRAGMA quick_check(1)");

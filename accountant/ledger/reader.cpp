@@ -35,6 +35,9 @@ std::vector<LimitUse> read_limits(sql::Connection& connection) {
   return limits;
 }
 
+// A dismissal stands as a match of no job, placed after the real ones of its cycle.
+constexpr std::int64_t kFirstDismissalPosition = std::int64_t{1} << 40;
+
 class VictimReader {
  public:
   explicit VictimReader(sql::Connection& connection)
@@ -43,19 +46,27 @@ class VictimReader {
           FROM eviction_rows WHERE cycle = ? AND match_position = ? ORDER BY position)sql") {}
 
   std::vector<Eviction> of_match(std::int64_t cycle, std::int64_t position) {
+    if (position < kFirstDismissalPosition) return read(rows_.bind(cycle, position));
+    sql::Statement row(connection_, R"sql(
+      SELECT rule, slot, job, schedd, submitter, group_name, weight, run_seconds
+      FROM dismissals WHERE number = ?)sql");
+    return read(row.bind(position - kFirstDismissalPosition));
+  }
+
+ private:
+  std::vector<Eviction> read(sql::Statement& rows) {
+    using enum EvictionRule;
     std::vector<Eviction> victims;
-    for (rows_.bind(cycle, position); rows_.step();) {
+    while (rows.step()) {
       Eviction& one = victims.emplace_back();
-      one.rule = stored_choice(connection_, rows_.text(0), to_string,
-                               {EvictionRule::rank, EvictionRule::priority, EvictionRule::reclaim,
-                                EvictionRule::priority_class});
-      rows_.read(1, one.slot, one.job, one.schedd, one.submitter, one.group, one.weight,
-                 one.run_seconds);
+      one.rule = stored_choice(connection_, rows.text(0), to_string,
+                               {rank, priority, reclaim, priority_class, taint, drain, rebalance});
+      rows.read(1, one.slot, one.job, one.schedd, one.submitter, one.group, one.weight,
+                one.run_seconds);
     }
     return victims;
   }
 
- private:
   sql::Connection& connection_;
   sql::Statement rows_;
 };
@@ -87,11 +98,17 @@ void LedgerReader::for_each_match(
   constexpr std::string_view kRows = R"sql(
     SELECT cycle, time, position, job, schedd, machine, submitter, group_name, weight
     FROM match_rows
-    WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ? AND ? AND cycle < ?) {}
+    WHERE cycle IN (SELECT cycle FROM cycles WHERE time BETWEEN ?1 AND ?2 AND cycle < ?3) {} {}
     ORDER BY cycle DESC, position DESC)sql";
   constexpr std::string_view kEvicting =
       "AND (cycle, position) IN (SELECT cycle, match_position FROM eviction_rows)";
-  sql::Statement rows(connection_, fmt::format(kRows, query.only_evicting ? kEvicting : ""));
+  constexpr std::string_view kDismissals = R"sql(
+    UNION ALL SELECT cycle, time, {} + number, '', schedd, machine, '', '', 0
+    FROM dismissals WHERE time BETWEEN ?1 AND ?2 AND cycle < ?3)sql";
+  const std::string dismissals =
+      query.only_evicting && version_ >= 5 ? fmt::format(kDismissals, kFirstDismissalPosition) : "";
+  sql::Statement rows(connection_,
+                      fmt::format(kRows, query.only_evicting ? kEvicting : "", dismissals));
   rows.bind(query.since.value_or(Times::min()), query.until.value_or(Times::max()),
             query.before.value_or(Times::max()));
 

@@ -45,7 +45,7 @@ void remove_cycles_through(sql::Connection& connection, std::int64_t last) {
                 "count(*), total(weight), total(lost_seconds)");
   add_to_totals(connection, "matches WHERE cycle <= ?", last,
                 {"matches", "matched_weight", "evictions"}, "count(*), total(weight), 0");
-  for (const char* table : {"eviction_rows", "match_rows", "cycles"}) {
+  for (const char* table : {"dismissals", "eviction_rows", "match_rows", "cycles"}) {
     sql::Statement(connection, fmt::format("DELETE FROM {} WHERE cycle <= ?", table)).run(last);
   }
 }

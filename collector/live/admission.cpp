@@ -30,6 +30,7 @@ NameSet name_set(std::string_view list) {
 
 bool is_never_given(Name name) {
   static const NameSet kNames = name_set(
+      "DaemonMachine DaemonTemplate HeldByAdmin LastVacateTime VacateReason "
       "CompletionDate ExitBySignal ExitCode ExitSignal JobCurrentStartDate JobStartDate "
       "LastRemoteHost MemoryUsage RemoteHost RemoteSysCpu RemoteUserCpu RemoteWallClockTime "
       "RemoveReason SubmitterAutoregroup SubmitterGroup SubmitterGroupQuota "
@@ -85,6 +86,7 @@ class Admission {
       const JobKey key{cluster_, std::ssize(result_.jobs)};
       result_.jobs.push_back({key, settled_job(job, key)});
       check_fixed_class(job);
+      check_daemon(job);
       wishes.check(result_.jobs.back().ad);
     }
     if (defines(first, names().job_lease_duration)) {
@@ -105,6 +107,18 @@ class Admission {
       throw Refusal(Ground::forbidden,
                     fmt::format("only the server sets {}; leave it out", given.name.text()));
     }
+  }
+
+  // Daemon jobs pass cordons and drains, and grow with the pool.
+  void check_daemon(const Ad& job) const {
+    if (!defines(job, names().daemon) || *job.find(names().daemon) == truth(false)) return;
+    if (*job.find(names().daemon) != truth(true)) {
+      throw Error("Daemon must be a plain true or false; use daemon = true");
+    }
+    if (caller_.roles.admin) return;
+    throw Refusal(Ground::forbidden,
+                  "only an admin may submit daemon jobs; for at most one job on each machine, use "
+                  "anti_affinity = Machine");
   }
 
   // The base is made true of the first job, so most jobs need no word of their own on these.
@@ -142,8 +156,7 @@ class Admission {
       if (!is_settled_at_submission(given.name)) own.push_back(given);
     }
     own.push_back({n.proc_id, integer(key.proc)});
-    own.push_back({n.global_job_id, text(fmt::format("{}#{}.{}#{}", settings_.schedd, key.cluster,
-                                                     key.proc, now_))});
+    own.push_back({n.global_job_id, text(global_job_id(settings_.schedd, key, now_))});
     const auto add_if_other = [&](Name name, const classad::Expr& value) {
       const classad::Expr* shared = result_.base->find(name);
       if (value != (shared != nullptr ? *shared : classad::Expr())) own.push_back({name, value});
@@ -285,7 +298,8 @@ void check_edit(const Caller& caller, const Ad& changes) {
       throw Error("a job's arguments are its list Argv; set that, as in Argv={\"one\", \"two\"}");
     }
     // NiceUser would change who is charged.
-    const bool settled = is_settled_at_submission(change.name) || change.name == Name("NiceUser");
+    const bool settled = is_settled_at_submission(change.name) || change.name == Name("NiceUser") ||
+                         change.name == names().daemon;
     if (!is_never_given(change.name) && !settled) continue;
     throw Refusal(Ground::forbidden,
                   fmt::format("{} is protected, and cannot be edited", change.name.text()));
@@ -306,6 +320,10 @@ void check_machine_placement(const Ad& machine, std::int64_t now) {
   } catch (const Error& error) {
     throw Error(fmt::format("slot {}: {}", text_in(machine, names().name), error.what()));
   }
+}
+
+std::string global_job_id(std::string_view schedd, JobKey job, std::int64_t now) {
+  return fmt::format("{}#{}.{}#{}", schedd, job.cluster, job.proc, now);
 }
 
 std::string submitter_of(const Ad& job) {

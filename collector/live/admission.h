@@ -34,6 +34,8 @@ void check_edited_jobs(std::span<const JobRecord> jobs, const Settings& settings
 // Throws Error if a machine's taints or cached images are malformed.
 void check_machine_placement(const classad::Ad& machine, std::int64_t now);
 
+std::string global_job_id(std::string_view schedd, JobKey job, std::int64_t now);
+
 // Whom an admitted job is charged to.
 std::string submitter_of(const classad::Ad& job);
 

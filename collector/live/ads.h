@@ -1,81 +1,66 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "classad/ad.h"
+#include "collector/literals.h"
+#include "negotiator/pool/attributes.h"
 
 // The attributes that a server reads and writes, and short ways to do so.
 namespace parley::live {
 
-struct Names {
-  using Name = classad::Name;
-
+struct Names : negotiator::Attributes {
   // Of jobs
-  Name accounting_group{"AccountingGroup"};
   Name acct_group{"AcctGroup"};
   Name acct_group_user{"AcctGroupUser"};
-  Name cluster_id{"ClusterId"};
   Name cmd{"Cmd"};
   Name completion_date{"CompletionDate"};
+  Name daemon{"Daemon"};
+  Name daemon_template{"DaemonTemplate"};
   Name entered_current_status{"EnteredCurrentStatus"};
   Name env{"Env"};
   Name environment{"Environment"};
   Name exit_by_signal{"ExitBySignal"};
   Name exit_code{"ExitCode"};
   Name exit_signal{"ExitSignal"};
-  Name global_job_id{"GlobalJobId"};
+  Name gang_size{"GangSize"};
+  Name held_by_admin{"HeldByAdmin"};
   Name hold_reason{"HoldReason"};
   Name hold_reason_code{"HoldReasonCode"};
   Name hold_reason_sub_code{"HoldReasonSubCode"};
-  Name job_current_start_date{"JobCurrentStartDate"};
   Name job_lease_duration{"JobLeaseDuration"};
-  Name job_start_date{"JobStartDate"};
-  Name job_status{"JobStatus"};
   Name last_remote_host{"LastRemoteHost"};
-  Name max_runtime{"MaxRuntime"};
+  Name last_vacate_time{"LastVacateTime"};
   Name memory_usage{"MemoryUsage"};
-  Name my_type{"MyType"};
   Name num_job_starts{"NumJobStarts"};
-  Name owner{"Owner"};
-  Name proc_id{"ProcId"};
-  Name q_date{"QDate"};
   Name release_reason{"ReleaseReason"};
-  Name remote_host{"RemoteHost"};
   Name remote_sys_cpu{"RemoteSysCpu"};
   Name remote_user_cpu{"RemoteUserCpu"};
   Name remote_wall_clock_time{"RemoteWallClockTime"};
   Name remove_reason{"RemoveReason"};
-  Name requirements{"Requirements"};
-  Name reservation{"Reservation"};
-  Name user{"User"};
   Name user_log{"UserLog"};
+  Name vacate_reason{"VacateReason"};
   Name wait_reason{"WaitReason"};
   Name wait_subject{"WaitSubject"};
 
   // Of slots
-  Name activity{"Activity"};
-  Name concurrency_limits{"ConcurrencyLimits"};
-  Name current_rank{"CurrentRank"};
-  Name dynamic_slot{"DynamicSlot"};
-  Name job_id{"JobId"};
-  Name job_start{"JobStart"};
-  Name machine{"Machine"};
-  Name machine_resources{"MachineResources"};
-  Name max_job_retirement_time{"MaxJobRetirementTime"};
-  Name name{"Name"};
+  Name cordoned{"Cordoned"};
+  Name draining{"Draining"};
+  Name not_ready_since{"NotReadySince"};
   Name num_dynamic_slots{"NumDynamicSlots"};
-  Name partitionable_slot{"PartitionableSlot"};
-  Name rank{"Rank"};
+  Name ready{"Ready"};
   Name remote_autoregroup{"RemoteAutoregroup"};
   Name remote_negotiating_group{"RemoteNegotiatingGroup"};
   Name remote_owner{"RemoteOwner"};
-  Name remote_user{"RemoteUser"};
-  Name slot_id{"SlotID"};
-  Name slot_type{"SlotType"};
-  Name state{"State"};
+  Name taint_reason{"TaintReason"};
+  Name taints{"Taints"};
+  Name unreachable{"Unreachable"};
+  Name unreachable_since{"UnreachableSince"};
 };
 
 inline const Names& names() {
@@ -91,16 +76,16 @@ inline classad::Expr integer(std::int64_t value) {
 }
 inline classad::Expr real(double value) { return classad::Expr(classad::Value::real(value)); }
 inline classad::Expr truth(bool value) { return classad::Expr(classad::Value::boolean(value)); }
+// An integer if it is whole.
+inline classad::Expr quantity(double amount) {
+  const bool whole = amount == std::floor(amount) && std::abs(amount) < 1e15;
+  return whole ? integer(static_cast<std::int64_t>(amount)) : real(amount);
+}
 
 // These read literals alone. Anything else is empty, or 0. The text lasts until the ad changes.
-inline std::string_view text_in(const classad::Ad& ad, classad::Name name) {
-  const classad::Expr* expr = ad.find(name);
-  const classad::Value* value = expr != nullptr ? expr->literal() : nullptr;
-  return value != nullptr && value->is(classad::Type::string) ? value->as_string() : "";
-}
+using collector::text_in;
 inline double number_in(const classad::Ad& ad, classad::Name name) {
-  const classad::Expr* expr = ad.find(name);
-  return expr != nullptr && expr->literal() != nullptr ? expr->literal()->number().value_or(0) : 0;
+  return collector::literal_in(ad, name).number().value_or(0);
 }
 inline std::int64_t integer_in(const classad::Ad& ad, classad::Name name) {
   return static_cast<std::int64_t>(number_in(ad, name));
@@ -109,6 +94,22 @@ inline std::int64_t integer_in(const classad::Ad& ad, classad::Name name) {
 inline bool defines(const classad::Ad& ad, classad::Name name) {
   const classad::Expr* expr = ad.find(name);
   return expr != nullptr && *expr != classad::Expr();
+}
+
+inline bool agree_on(const classad::Ad& a, const classad::Ad& b,
+                     std::span<const classad::Name> read) {
+  return std::ranges::all_of(read, [&](classad::Name name) {
+    const classad::Expr* in_a = a.find(name);
+    const classad::Expr* in_b = b.find(name);
+    return in_a == in_b || (in_a != nullptr && in_b != nullptr && *in_a == *in_b);
+  });
+}
+
+// A slot's Machine, or else what follows the '@' of its Name.
+inline std::string_view host_name_of(const classad::Ad& slot) {
+  const std::string_view machine = text_in(slot, names().machine);
+  const std::string_view name = text_in(slot, names().name);
+  return machine.empty() ? name.substr(name.rfind('@') + 1) : machine;
 }
 
 // Unlike Ad::erase, this never parts an ad from its base.

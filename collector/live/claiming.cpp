@@ -6,13 +6,63 @@
 #include <fmt/core.h>
 
 #include "collector/live/ads.h"
+#include "collector/live/placing.h"
 
 namespace parley::live {
+namespace {
+
+// Whether the job's place may be allowed only because of an earlier match.
+bool counts_on_others(const negotiator::Wishes& wishes) {
+  const auto needs_company = [](const auto& term) { return term.weight == 0 && !term.repels; };
+  return std::ranges::any_of(wishes.spread, &config::Spread::hard) ||
+         std::ranges::any_of(wishes.affinity, needs_company);
+}
+
+}  // namespace
+
+std::vector<bool> Claiming::add_all(const negotiator::Plan& plan) {
+  const ClaimId first = last_claim_;
+  std::vector<bool> stands(plan.cycle.matches.size());
+  do {
+    last_claim_ = first;
+    drafts_.clear();
+    change_ = {};
+    spoilt_ = any_dropped_ = false;
+    for (std::size_t i = 0; i < stands.size(); ++i) {
+      stands[i] = add(plan.cycle.matches[i], plan.grants[i]);
+    }
+  } while (find_short_gangs());
+  return stands;
+}
+
+bool Claiming::find_short_gangs() {
+  struct Gang {
+    std::int64_t size = 0;
+    std::int64_t members = 0;
+  };
+  std::map<std::int64_t, Gang> gangs;
+  for (const SharedClaim& claim : change_.claims) {
+    const std::int64_t size = gang_size_of(queue_.at(claim->job).ad, now_);
+    if (size == 1) continue;
+    Gang& gang = gangs[claim->job.cluster];
+    gang.members += claim->evicted() ? -1 : 1;
+    if (!claim->evicted()) gang.size = std::max(gang.size, size);
+  }
+  bool found = false;
+  for (const auto& [id, gang] : gangs) {
+    const auto staying =
+        std::ranges::count_if(claims_of(*queue_.find(id), slots_),
+                              [](const SharedClaim& one) { return !one->stopping(); });
+    if (staying + gang.members < gang.size) found = short_gangs_.insert(id).second || found;
+  }
+  return found;
+}
 
 bool Claiming::add(const accountant::Match& match, const negotiator::Grant& grant) {
   if (!spoilt_ && try_add(match, grant)) return true;
   // Later matches may count on the quota, limits or room that its victims would have given up.
   spoilt_ = spoilt_ || !match.evictions.empty();
+  any_dropped_ = true;
   return false;
 }
 
@@ -21,6 +71,8 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
   const Job* job = queue_.find(key);
   const auto victims = victims_of(match);
   if (job == nullptr || queue_.has_changed(key) || !victims) return false;
+  if (short_gangs_.contains(key.cluster)) return false;
+  if (any_dropped_ && counts_on_others(wishes_of(job->ad, settings_, now_))) return false;
 
   // A dynamic slot is offered whole if the slot constraint hides its parent.
   const bool inherits = victims->size() == 1 && victims->front()->slot == match.machine;
@@ -28,7 +80,7 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
   const classad::Ad piece = inherits ? victims->front()->piece : classad::Ad(grant.piece);
   const bool carved = !piece.own().empty();
   const Slot* slot = slots_.find(machine);
-  if (slot == nullptr || !slot->on_offer) return false;
+  if (slot == nullptr || !slot->on_offer || slot->retainted) return false;
   if (slot->ad_unread && !still_suits(*slot, *job, carved)) return false;
   Draft& draft = draft_of(machine, *slot);
   if (draft.taken || (!carved && !slot->claims.empty())) return false;
@@ -57,7 +109,7 @@ bool Claiming::try_add(const accountant::Match& match, const negotiator::Grant& 
     evict(*(*victims)[i], *claim, match.evictions[i]);
   }
   if (!std::exchange(draft.stored, true)) {
-    change_.machines.push_back({machine, slot->speaker, slot->incarnation, slot->ad});
+    change_.machines.push_back({machine, slot->speaker, slot->incarnation, slot->told});
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "collector/live/queue.h"
 #include "collector/live/slots.h"
@@ -21,8 +22,8 @@ class Claiming {
         now_(now),
         evaluator_(now) {}
 
-  // In the plan's order. Returns whether the match stands.
-  bool add(const accountant::Match& match, const negotiator::Grant& grant);
+  // Returns whether each match stands. A gang's stand only if enough of it would then run.
+  std::vector<bool> add_all(const negotiator::Plan& plan);
 
   Change& change() { return change_; }
   ClaimId last_claim() const { return last_claim_; }
@@ -36,6 +37,9 @@ class Claiming {
     int last_number = 0;
   };
 
+  bool add(const accountant::Match& match, const negotiator::Grant& grant);
+  // Returns whether it found more.
+  bool find_short_gangs();
   bool try_add(const accountant::Match& match, const negotiator::Grant& grant);
   Draft& draft_of(const std::string& name, const Slot& slot);
   bool still_suits(const Slot& slot, const Job& job, bool carved);
@@ -51,6 +55,8 @@ class Claiming {
   classad::Evaluator evaluator_;
   std::map<std::string, Draft> drafts_;
   bool spoilt_ = false;
+  bool any_dropped_ = false;
+  std::set<std::int64_t> short_gangs_;  // by cluster
   Change change_;
 };
 

@@ -1,6 +1,7 @@
 #include "collector/live/inquiry.h"
 
 #include "collector/live/ads.h"
+#include "collector/live/placing.h"
 
 namespace parley::live {
 
@@ -16,7 +17,8 @@ Inquiry::Inquiry(const Pool& pool, SharedReasons reasons, negotiator::why::Quest
   for (const auto& [id, cluster] : pool.queue().clusters()) {
     for (const auto& [proc, job] : cluster.jobs) {
       const bool asked = id == question_.cluster && proc == question_.proc.value_or(proc);
-      if (asked || job.wants_slot()) jobs_.push_back({{id, proc}, pool.shown(job)});
+      auto ad = asked ? pool.shown(job) : negotiated_ad(job, pool.slots(), policy_);
+      if (ad) jobs_.push_back({{id, proc}, std::move(*ad)});
       lacks_job_ = lacks_job_ && !asked;
     }
   }
@@ -61,7 +63,7 @@ std::string Inquiry::answer() && {
   const negotiator::Plan recorded = plan();
   classad::Evaluator evaluator(recorded.cycle.time);
   std::vector<negotiator::Machine> machines;
-  for (const SlotView& slot : slots_) add_machines(slot, evaluator, machines);
+  for (const SlotView& slot : slots_) add_machines(slot, policy_, evaluator, machines);
   std::vector<negotiator::Job> jobs;
   jobs.reserve(jobs_.size());
   for (auto& [key, ad] : jobs_) jobs.push_back({{key.cluster, key.proc, schedd_}, std::move(ad)});

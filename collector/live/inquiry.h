@@ -26,7 +26,7 @@ class Inquiry {
   std::string schedd_;
   config::Policy policy_;
   std::vector<SlotView> slots_;
-  std::vector<JobRecord> jobs_;  // those that want a slot, and those asked about
+  std::vector<JobRecord> jobs_;  // those that want or have a slot, and those asked about
   bool lacks_job_ = false;
 };
 

@@ -58,9 +58,10 @@ void Lifecycle::remove(JobKey key, const SharedClaim& claim, const std::string& 
   change_.jobs.push_back({key, std::move(ad)});
 }
 
-void Lifecycle::hold(JobKey key, const SharedClaim& claim, const std::string& reason) {
+void Lifecycle::hold(JobKey key, const SharedClaim& claim, const std::string& reason, bool firmly) {
   Ad ad = queue_->at(key).ad;
   set_held(ad, kHeldByUser, reason);
+  if (firmly) ad.set(names().held_by_admin, truth(true));
   withdraw(claim, protocol::StopCause::held, reason);
   change_.jobs.push_back({key, std::move(ad)});
 }
@@ -79,7 +80,8 @@ void Lifecycle::release(JobKey key, const std::string& reason) {
   const Names& n = names();
   Ad ad = queue_->at(key).ad;
   set_status(ad, JobStatus::idle);
-  for (const auto name : {n.hold_reason, n.hold_reason_code, n.hold_reason_sub_code}) {
+  for (const auto name :
+       {n.hold_reason, n.hold_reason_code, n.hold_reason_sub_code, n.held_by_admin}) {
     unset(ad, name);
   }
   ad.set(n.release_reason, text(reason));
@@ -94,6 +96,21 @@ void Lifecycle::edit(JobKey key, const SharedClaim& claim, const Ad& changes) {
   Ad ad = queue_->at(key).ad;
   for (const auto& [name, value] : changes.own()) ad.set(name, value);
   change_.jobs.push_back({key, std::move(ad)});
+}
+
+void Lifecycle::requeue(const SharedClaim& claim, const std::string& cause) {
+  Ad ad = queue_->at(claim->job).ad;
+  note_vacating(ad, cause);
+  withdraw(claim, protocol::StopCause::evicted, cause);
+  change_.jobs.push_back({claim->job, std::move(ad)});
+}
+
+void Lifecycle::dismiss(const SharedClaim& claim, accountant::EvictionRule rule,
+                        const std::string& cause) {
+  const config::Policy& policy = settings_->policy;
+  requeue(claim, cause);
+  change_.lost_runs.push_back({now_, claim, settings_->schedd,
+                               policy.groups[policy.group_of(claim->submitter)].name, rule, cause});
 }
 
 void Lifecycle::start(const Claim& claim, std::int64_t time) {
@@ -121,7 +138,10 @@ void Lifecycle::finish(const SharedClaim& claim, const protocol::Result& result)
 
   if (!claim->started) note_start(ad, *claim, result.started);
   note_use(ad, result.use);
-  if (result.outcome == Outcome::evicted) return after_run(claim->job, std::move(ad));
+  if (result.outcome == Outcome::evicted) {
+    if (claim->evicted()) note_vacating(ad, claim->stop_reason);
+    return after_run(claim->job, std::move(ad));
+  }
 
   const bool signalled = result.outcome == Outcome::signalled;
   ad.set(n.exit_by_signal, truth(signalled));
@@ -159,6 +179,11 @@ bool Lifecycle::withdraw(const SharedClaim& claim, protocol::StopCause cause,
   withdrawn->stop_reason = reason;
   change_.claims.push_back(std::move(withdrawn));
   return true;
+}
+
+void Lifecycle::note_vacating(Ad& ad, const std::string& cause) const {
+  ad.set(names().vacate_reason, text(cause));
+  ad.set(names().last_vacate_time, integer(now_));
 }
 
 void Lifecycle::end(const SharedClaim& claim, std::int64_t time) {

@@ -10,6 +10,7 @@
 #include "classad/support/text.h"
 #include "collector/fields.h"
 #include "collector/live/ads.h"
+#include "collector/live/stocks.h"
 
 namespace parley::live {
 namespace {
@@ -82,14 +83,6 @@ void add_wait_reason(Ad& job, const Reasons& reasons) {
   if (!waiting->subject.empty()) job.set(names().wait_subject, text(waiting->subject));
 }
 
-bool agree_on(const Ad& a, const Ad& b, const std::vector<Name>& read) {
-  return std::ranges::all_of(read, [&](Name name) {
-    const classad::Expr* in_a = a.find(name);
-    const classad::Expr* in_b = b.find(name);
-    return in_a == in_b || (in_a != nullptr && in_b != nullptr && *in_a == *in_b);
-  });
-}
-
 struct Resource {
   Name offered;
   Name requested;
@@ -135,11 +128,15 @@ std::string list_jobs(std::vector<Ad> jobs, const Caller& caller, const Listing&
 }
 
 std::string list_slots(const std::vector<SlotView>& slots, const Listing& listing) {
+  StockWriter stocks(listing.now);
+  for (const SlotView& slot : slots) stocks.prepare(slot);
   Lister lister(listing);
   classad::Evaluator evaluator(listing.now);
   for (const SlotView& slot : slots) {
     if (lister.full()) break;
-    for (const Ad& ad : slot_ads(slot, Audience::people, evaluator)) lister.add(ad);
+    std::vector<Ad> ads = slot_ads(slot, Audience::people, evaluator);
+    stocks.write(slot, ads.front());
+    for (const Ad& ad : ads) lister.add(ad);
   }
   return lister.finish();
 }

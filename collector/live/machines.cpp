@@ -183,6 +183,7 @@ Heard Pool::hear(const Caller& caller, const SyncRequest& request, std::int64_t 
     news_.events.push_back(fmt::format("worker {} has left", request.name));
     slots_.remove(name);
   }
+  if (!shaken_gangs_.empty()) ahead_of_tick(&Pool::release_broken_gangs, now);
   Heard heard;
   for (const protocol::Result& result : request.results) heard.acknowledged.push_back(result.claim);
   return heard;
@@ -223,6 +224,7 @@ protocol::SyncReply Pool::orders(const SyncRequest& request, std::int64_t now) c
 
 // A victim's room and limits are given away at once, but its processes take time to end.
 bool Pool::may_start(const Slot& slot, const Claim& claim, std::int64_t now) const {
+  if (waits_for_gang(claim, now)) return false;
   if (slots_.evicted().empty()) return true;
   const std::set<std::string> limits = limit_names(claim);
   bool victim_here = false;
@@ -246,7 +248,10 @@ void Pool::expire(std::int64_t now) {
   Lifecycle steps(queue_, settings_, now);
   for (const std::string& name : overdue) {
     const Slot& slot = *slots_.find(name);
-    if (now >= slots_.quiet_at(slot)) slots_.withhold(name);
+    if (now >= slots_.quiet_at(slot) && !slot.health.unreachable) {
+      news_.events.push_back(fmt::format("{} is unreachable", name));
+      slots_.note_unreachable(name, now);
+    }
     for (const SharedClaim& claim : slot.claims) {
       if (now < slots_.lapses_at(slot, *claim)) continue;
       steps.lose(claim, (claim->has_worker() ? slot.alive_at : claim->matched) + claim->lease);
@@ -265,6 +270,12 @@ void Pool::expire(std::int64_t now) {
     if (slot.has_worker()) news_.events.push_back(fmt::format("the worker of {} is lost", name));
     slots_.remove(name);
   }
+  for (const std::string& name : slots_.condemn(now)) {
+    news_.events.push_back(
+        fmt::format("{} is unreachable or not ready, and gains NoExecute", name));
+  }
+  advance_drains(now);
+  tend(now);
   stop_overruns(now);
   follow_plans(now);
 }

@@ -1,14 +1,19 @@
 #include "collector/live/matchmaker.h"
 
 #include "collector/live/ads.h"
+#include "collector/live/placing.h"
 
 namespace parley::live {
 
-void add_machines(const SlotView& slot, classad::Evaluator& evaluator,
+void add_machines(const SlotView& slot, const config::Policy& policy, classad::Evaluator& evaluator,
                   std::vector<negotiator::Machine>& machines) {
   for (classad::Ad& ad : slot_ads(slot, Audience::negotiator, evaluator)) {
     std::string name(text_in(ad, names().name));
     machines.push_back({std::move(name), std::move(ad)});
+  }
+  for (const SharedClaim& claim : slot.claims) {
+    if (!claim->evicted() || !shows_victims(policy)) continue;
+    machines.push_back({claim->slot, vacating_slot(*slot.ad, *claim)});
   }
 }
 
@@ -37,13 +42,15 @@ void Matchmaker::take_in(CycleInput& input) {
   classad::Evaluator evaluator(input.now);
   for (const std::string& name : input.slots.removed) index_->remove_machine(name);
   std::vector<negotiator::Machine> machines;
-  for (const SlotView& slot : input.slots.slots) add_machines(slot, evaluator, machines);
+  for (const SlotView& slot : input.slots.slots) {
+    add_machines(slot, index_->policy(), evaluator, machines);
+  }
   for (negotiator::Machine& machine : machines) index_->put(std::move(machine));
 
   for (const JobKey key : input.withdrawn_jobs) {
     index_->remove_job({key.cluster, key.proc, schedd_});
   }
-  for (auto& [key, ad] : input.waiting_jobs) {
+  for (auto& [key, ad] : input.jobs) {
     index_->put(negotiator::Job{{key.cluster, key.proc, schedd_}, std::move(ad)});
   }
 }

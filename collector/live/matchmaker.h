@@ -16,12 +16,12 @@ struct CycleInput {
   std::optional<config::Policy> policy;  // if it is new
   SlotChanges slots;
   std::vector<JobKey> withdrawn_jobs;
-  std::vector<JobRecord> waiting_jobs;
+  std::vector<JobRecord> jobs;                         // that wait or have a claim
   std::optional<negotiator::Commitments> commitments;  // if they are new
 };
 
 // Adds the slot, and its dynamic slots, as the negotiator sees them.
-void add_machines(const SlotView& slot, classad::Evaluator& evaluator,
+void add_machines(const SlotView& slot, const config::Policy& policy, classad::Evaluator& evaluator,
                   std::vector<negotiator::Machine>& machines);
 
 // Keeps the negotiator's index between cycles. It is given every input, in order, on one thread.

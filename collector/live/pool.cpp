@@ -6,6 +6,7 @@
 
 #include "collector/live/ads.h"
 #include "collector/live/claiming.h"
+#include "collector/live/placing.h"
 
 namespace parley::live {
 namespace {
@@ -28,6 +29,7 @@ Pool::Pool(Store& store, Settings settings, std::int64_t now)
   Store::Contents contents = store.load();
   usage_ = std::move(contents.usage);
   last_claim_ = contents.last_claim;
+  for (const Marks& marks : contents.marks) slots_.set_marks(marks, now);
   for (const MachineRecord& machine : contents.change.machines) {
     slots_.restore(machine, usage_.standings().time.value_or(now), now);
   }
@@ -62,6 +64,7 @@ void Pool::reconfigure(Settings settings, std::int64_t now) {
   settings_ = std::move(settings);
   slots_.postpone(0);
   keeper_.note_new_settings();
+  daemons_.note_new_settings();
   policy_is_new_ = rules_changed_ = true;
   urgency_ = Urgency::now;
 }
@@ -91,6 +94,10 @@ void Pool::commit(Change& change, std::int64_t now) {
     store_usage(std::move(usage), change);
   }
   apply(change);
+  for (const LostRun& run : change.lost_runs) {
+    news_.events.push_back(fmt::format("job {} must leave {}, as {}", run.claim->job.text(),
+                                       run.claim->slot, run.cause));
+  }
   // A job that starts or is told to stop frees nothing.
   if (change.claims.empty() || !change.ended.empty()) urgency_ = Urgency::now;
 }
@@ -113,6 +120,8 @@ void Pool::store_usage(Usage usage, const Change& change, std::vector<accountant
 
 void Pool::apply(Change& change) {
   for (const JobRecord& job : change.jobs) watch_promises(job);
+  watch_gangs(change);
+  daemons_.watch(change);
   queue_.apply(change);
   slots_.apply(change);
   for (const SharedClaim& claim : change.claims) {
@@ -127,6 +136,25 @@ void Pool::apply(Change& change) {
   }
 }
 
+void Pool::tend(std::int64_t now) {
+  release_broken_gangs(now);
+  Change change = daemons_.plan(now, news_.events);
+  commit(change, now);
+}
+
+void Pool::tend_changed_jobs(std::int64_t now) {
+  if (!shaken_gangs_.empty() || daemons_.has_changed_jobs()) ahead_of_tick(&Pool::tend, now);
+}
+
+// On a full disk, the next tick tries again and reports it.
+void Pool::ahead_of_tick(void (Pool::*step)(std::int64_t), std::int64_t now) {
+  try {
+    (this->*step)(now);
+  } catch (const Refusal& refusal) {
+    if (refusal.ground() != Ground::not_stored) throw;
+  }
+}
+
 Urgency Pool::urgency(std::int64_t now) const {
   if (urgency_ != Urgency::none) return urgency_;
   if (look_again_at_ && now >= *look_again_at_ && now != cycle_began_) return Urgency::now;
@@ -135,7 +163,7 @@ Urgency Pool::urgency(std::int64_t now) const {
 }
 
 CycleInput Pool::begin_cycle(std::int64_t now) {
-  try_to_follow_plans(now);
+  ahead_of_tick(&Pool::follow_plans, now);
   usage_.advance(settings_.policy, now);
   usage_.begin_cycle();
   const bool all_ads = urgency_ != Urgency::now || slots_.refreshed() <= kMostRefreshedWhenUrgent ||
@@ -146,8 +174,8 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
   if (std::exchange(policy_is_new_, false)) input.policy = settings_.policy;
   for (const JobKey key : queue_.take_changed_jobs()) {
     const Job* job = queue_.find(key);
-    if (job != nullptr && job->wants_slot()) {
-      input.waiting_jobs.push_back({key, job->ad});
+    if (auto ad = job != nullptr ? negotiated_ad(*job, slots_, settings_.policy) : std::nullopt) {
+      input.jobs.push_back({key, std::move(*ad)});
     } else {
       input.withdrawn_jobs.push_back(key);
     }
@@ -163,19 +191,27 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
 std::size_t Pool::end_cycle(negotiator::Plan plan, std::int64_t now) {
   if (rules_changed_) return 0;
   look_again_at_ = plan.look_again_at;
+  // Should a match or a dismissal be dropped, or the disk be full, it gets another turn.
+  if (!plan.cycle.matches.empty() || !plan.dismissals.empty()) {
+    urgency_ = std::max(urgency_, Urgency::soon);
+  }
+  keep_holds(std::move(plan.holds), now);
+  const ClaimId last_seen = last_claim_;
+  const std::size_t count = make_claims(plan, now);
+  dismiss(plan.dismissals, accountant::EvictionRule::taint, last_seen, now);
+  return count;
+}
+
+std::size_t Pool::make_claims(negotiator::Plan& plan, std::int64_t now) {
   const config::Policy& policy = settings_.policy;
   Usage usage = usage_;
   usage.advance(policy, now);
-  // Should a match be dropped, or the disk be full, its job gets another turn.
-  if (!plan.cycle.matches.empty()) urgency_ = std::max(urgency_, Urgency::soon);
-
-  keep_holds(std::move(plan.holds), now);
-
   Claiming claiming(queue_, slots_, settings_, last_claim_, now);
+  const std::vector<bool> stands = claiming.add_all(plan);
   std::vector<accountant::Match> kept;
   for (std::size_t i = 0; i < plan.cycle.matches.size(); ++i) {
     accountant::Match& match = plan.cycle.matches[i];
-    if (claiming.add(match, plan.grants[i])) {
+    if (stands[i]) {
       kept.push_back(std::move(match));
       continue;
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/live/caller.h"
+#include "collector/live/daemon_keeper.h"
 #include "collector/live/matchmaker.h"
 #include "collector/live/plan_keeper.h"
 #include "collector/live/queue.h"
@@ -34,6 +35,14 @@ struct News {
   std::set<std::string> workers;  // by the names of their slots
   std::set<std::int64_t> clusters;
   std::vector<std::string> events;  // for the log
+};
+
+// A host or slot, as an admin left it and as it is now.
+struct MachineReport {
+  Marks marks;
+  std::set<std::string> in_force;  // every taint on its slots, from whatever source
+  std::int64_t slots = 0;
+  std::int64_t jobs = 0;  // but for daemon jobs
 };
 
 // A live pool: its queue, slots, claims and usage. It has no socket, thread or clock; `now` is Unix
@@ -88,11 +97,22 @@ class Pool {
   protocol::SyncReply orders(const protocol::SyncRequest& request, std::int64_t now) const;
   // The shortest that any of its claims was made with, which a reload may have changed.
   std::int64_t lease_of(const std::string& slot) const;
-  // Ends the claims, slots, run times and bookings whose time has passed. Call it about once a
-  // second.
+  // Ends the claims, slots, run times and bookings whose time has passed, and moves drains and
+  // daemon jobs on. Call it about once a second.
   void expire(std::int64_t now);
   // The clock has jumped, or the server stood still, by this much: no machine's fault.
   void excuse(std::int64_t seconds) { slots_.postpone(seconds); }
+
+  // Admins' marks (marking.cpp). A name that is not known is a Refusal.
+
+  MachineReport mark(const Caller& caller, const MarkRequest& request, std::int64_t now);
+  // All that have marks, or else `only` this one.
+  std::vector<MachineReport> marked_machines(const std::string& only, std::int64_t now) const;
+
+  // Evicts these jobs (dismissing.cpp), and takes off the list those that have moved on since they
+  // were chosen, when `last_claim` was the newest.
+  void dismiss(std::vector<negotiator::Dismissal>& dismissals, accountant::EvictionRule rule,
+               ClaimId last_claim, std::int64_t now);
 
   // Cycles, one at a time. Anything else may be called while one runs.
 
@@ -106,6 +126,7 @@ class Pool {
  private:
   void commit(Change& change, std::int64_t now);
   void apply(Change& change);
+  void ahead_of_tick(void (Pool::*step)(std::int64_t), std::int64_t now);
   void release(Usage& usage, const Change& change) const;
   void store_usage(Usage usage, const Change& change, std::vector<accountant::Match> matches = {},
                    accountant::Durability durability = accountant::Durability::synced);
@@ -118,10 +139,19 @@ class Pool {
   void check_booking(const classad::Ad& job, std::int64_t now) const;
   void watch_promises(const JobRecord& job);
   void follow_plans(std::int64_t now);
-  void try_to_follow_plans(std::int64_t now);
   void close_bookings(const std::set<std::string, std::less<>>& ids, std::int64_t now);
   void stop_overruns(std::int64_t now);
   void keep_holds(std::vector<negotiator::Hold> holds, std::int64_t now);
+
+  std::size_t make_claims(negotiator::Plan& plan, std::int64_t now);
+  void tend(std::int64_t now);
+  void tend_changed_jobs(std::int64_t now);
+  void advance_drains(std::int64_t now);
+  std::vector<MachineReport> reports_for(std::map<std::string, MachineReport> reports,
+                                         std::int64_t now) const;
+  bool waits_for_gang(const Claim& claim, std::int64_t now) const;
+  void watch_gangs(const Change& change);
+  void release_broken_gangs(std::int64_t now);
 
   Store* store_;
   Settings settings_;
@@ -136,6 +166,10 @@ class Pool {
   // Both may have entries that no longer hold, so each is checked when its time comes.
   std::set<std::string, std::less<>> named_bookings_;  // by jobs
   std::set<std::pair<std::int64_t, JobKey>> runtime_checks_;
+
+  DaemonKeeper daemons_{queue_, slots_, settings_};
+  // The sizes of gangs that lost a claim before it started, by cluster. None of them starts a job.
+  std::map<std::int64_t, std::int64_t> shaken_gangs_;
 
   std::optional<std::int64_t> look_again_at_;
   Urgency urgency_ = Urgency::now;

@@ -20,6 +20,7 @@ const Job* Queue::find(JobKey key) const {
 
 void Queue::apply(Change& change) {
   for (const ClusterRecord& one : change.clusters) clusters_[one.status.cluster] = {one.status};
+  for (const auto& [id, size] : change.sizes) clusters_.at(id).status.jobs = size;
   for (JobRecord& record : change.jobs) {
     const auto [entry, added] = clusters_.at(record.key.cluster).jobs.try_emplace(record.key.proc);
     Job& job = entry->second;
@@ -47,9 +48,8 @@ void Queue::count(JobKey key, const Job& job, int times) {
                                    : status.running) += times;
   size_ += times;
   changed_clusters_.insert(key.cluster);
-  if (!job.wants_slot()) return;
-  status.unmatched += times;
-  changed_.insert(key);
+  if (job.wants_slot()) status.unmatched += times;
+  if (job.wants_slot() || job.claim != 0) changed_.insert(key);
 }
 
 void Queue::set_claim(JobKey key, ClaimId claim) {

@@ -33,7 +33,7 @@ class Queue {
 
   void apply(Change& change);
 
-  // The jobs that wanted a slot before their change, or do after it.
+  // The jobs that wanted or had a slot before their change, or do after it.
   bool has_changed(JobKey key) const { return changed_.contains(key); }
   std::vector<JobKey> take_changed_jobs();
   std::set<std::int64_t> take_changed_clusters() { return std::exchange(changed_clusters_, {}); }

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -84,6 +85,16 @@ struct MachineRecord {
   SharedAd ad;
 };
 
+// A run that the server ended, though no match needed its room.
+struct LostRun {
+  std::int64_t time = 0;
+  SharedClaim claim;
+  std::string schedd;
+  std::string group;
+  accountant::EvictionRule rule = accountant::EvictionRule::taint;
+  std::string cause;
+};
+
 // One transaction. It is written to the ledger first, and only then applied to memory. It names no
 // job or claim twice.
 struct Change {
@@ -93,6 +104,8 @@ struct Change {
   std::vector<MachineRecord> machines;
   std::vector<SharedClaim> claims;
   std::vector<EndedClaim> ended;
+  std::vector<LostRun> lost_runs;
+  std::map<std::int64_t, std::int64_t> sizes;  // of the clusters that gain jobs
 
   bool empty() const {
     return jobs.empty() && departures.empty() && claims.empty() && ended.empty();

@@ -61,7 +61,7 @@ Reservation Pool::settle(const Caller& caller, std::string_view verb,
   keeper_.commit(std::move(decision.change));
   news_.events.push_back(
       fmt::format("{} {} reservation {}", caller.user, verb, decision.reservation.id));
-  try_to_follow_plans(now);
+  ahead_of_tick(&Pool::follow_plans, now);
   return std::move(decision.reservation);
 }
 
@@ -101,15 +101,6 @@ void Pool::follow_plans(std::int64_t now) {
     if (booking == nullptr || !booking->open(now)) closed.insert(id);
   }
   if (!closed.empty()) close_bookings(closed, now);
-}
-
-// The next tick tries again, and reports it.
-void Pool::try_to_follow_plans(std::int64_t now) {
-  try {
-    follow_plans(now);
-  } catch (const Refusal& refusal) {
-    if (refusal.ground() != Ground::not_stored) throw;
-  }
 }
 
 void Pool::close_bookings(const std::set<std::string, std::less<>>& ids, std::int64_t now) {

@@ -12,11 +12,26 @@
 namespace parley::live {
 namespace {
 
-void read_count(config::KnobReader& knobs, std::string_view knob, std::int64_t& count) {
+std::optional<std::int64_t> count_in(config::KnobReader& knobs, std::string_view knob,
+                                     config::Range range) {
   constexpr double kLargest = 1e9;
-  if (const auto number = knobs.number(knob, config::Range::positive).value) {
-    count = static_cast<std::int64_t>(std::ceil(std::min(*number, kLargest)));
-  }
+  const std::optional<double> number = knobs.number(knob, range).value;
+  if (!number) return std::nullopt;
+  return static_cast<std::int64_t>(std::ceil(std::min(*number, kLargest)));
+}
+
+void read_count(config::KnobReader& knobs, std::string_view knob, std::int64_t& count) {
+  count = count_in(knobs, knob, config::Range::positive).value_or(count);
+}
+
+void read_rebalancing(config::KnobReader& knobs, Settings& settings) {
+  const auto count = [&](std::string_view knob) {
+    return count_in(knobs, knob, config::Range::non_negative);
+  };
+  settings.rebalance_interval = count("REBALANCE_INTERVAL").value_or(0);
+  settings.rebalance = {count("REBALANCE_MAX_EVICTIONS"), count("REBALANCE_MAX_PER_MACHINE"),
+                        count("REBALANCE_MAX_PER_GROUP"),
+                        knobs.boolean("REBALANCE_SOFT").value.value_or(false)};
 }
 
 void read_access(config::KnobReader& knobs, Settings& settings) {
@@ -93,6 +108,8 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
   read_count(knobs, "MAX_JOBS_SUBMITTED", settings.most_jobs);
   read_count(knobs, "MAX_REQUEST_MEGABYTES", settings.most_request_megabytes);
   read_count(knobs, "MAX_REQUESTS_PER_SECOND", settings.most_requests_per_second);
+  read_count(knobs, "MACHINE_EVICTION_INTERVAL", settings.machine_eviction_interval);
+  read_rebalancing(knobs, settings);
   read_access(knobs, settings);
   check_group_lists(configuration, knobs, settings.policy);
   settings.slot_defaults = slot_defaults(knobs);

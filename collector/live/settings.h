@@ -10,6 +10,7 @@
 #include "config/configuration.h"
 #include "config/policy.h"
 #include "config/user_list.h"
+#include "negotiator/rebalance.h"
 
 namespace parley::live {
 
@@ -27,6 +28,10 @@ struct Settings {
   std::int64_t ad_lifetime = 900;
   std::int64_t match_timeout = 120;
   std::int64_t lease = 120;
+  std::int64_t machine_eviction_interval = 10;
+
+  std::int64_t rebalance_interval = 0;  // never
+  negotiator::RebalanceOptions rebalance;
 
   UserList users{{"*"}};
   UserList workers;

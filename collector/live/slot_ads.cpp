@@ -1,7 +1,6 @@
 #include "collector/live/slot_ads.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
@@ -118,6 +117,14 @@ std::string dynamic_slot_name(std::string_view machine, int number) {
   return fmt::format("{}_{}{}", machine.substr(0, at), number, machine.substr(at));
 }
 
+Ad vacating_slot(const Ad& machine, const Claim& victim) {
+  Ad slot = claimed_slot(machine, victim);
+  for (const Attribute& resource : victim.piece.own()) slot.set(resource.name, integer(0));
+  slot.set(names().slot_weight, integer(0));
+  slot.set(names().concurrency_limits, text(""));
+  return slot;
+}
+
 bool is_partitionable(const Ad& machine, classad::Evaluator& evaluator) {
   if (machine.find(names().partitionable_slot) == nullptr) {
     return says(machine, names().slot_type, "Partitionable", evaluator);
@@ -150,10 +157,7 @@ void Room::take(const Ad& piece, double times) {
 
 void Room::write_to(Ad& ad) const {
   for (const auto& [name, figure] : left_) {
-    if (machine_->find(name) == nullptr) continue;
-    const double amount = std::max(0.0, figure);
-    const bool whole = amount == std::floor(amount) && amount < 1e15;
-    ad.set(name, whole ? integer(static_cast<std::int64_t>(amount)) : real(amount));
+    if (machine_->find(name) != nullptr) ad.set(name, quantity(std::max(0.0, figure)));
   }
 }
 

@@ -32,6 +32,9 @@ classad::Ad claim_marks(const classad::Ad& machine, const classad::Ad& job,
 // slot1@host gives slot1_1@host, slot1_2@host and so on.
 std::string dynamic_slot_name(std::string_view machine, int number);
 
+// For the negotiator: a victim whose room is already another's, as a dynamic slot of no size.
+classad::Ad vacating_slot(const classad::Ad& machine, const Claim& victim);
+
 bool is_partitionable(const classad::Ad& machine, classad::Evaluator& evaluator);
 // Whether its own ad says that someone has it.
 bool says_taken(const classad::Ad& machine, classad::Evaluator& evaluator);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "classad/support/text.h"
+#include "collector/live/ads.h"
+
 namespace parley::live {
 namespace {
 
@@ -10,6 +13,7 @@ constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 // Times are whole seconds, and a worker's jobs must be gone before they run elsewhere.
 constexpr std::int64_t kLeaseMargin = 2;
 constexpr std::size_t kIncarnationsRemembered = 8;
+constexpr std::int64_t kLongestSilence = 90;  // No request waits for more than a minute.
 
 auto place_of(std::vector<SharedClaim>& claims, ClaimId id) {
   return std::ranges::lower_bound(claims, id, {}, [](const SharedClaim& one) { return one->id; });
@@ -25,6 +29,13 @@ classad::Ad with_changes(classad::Ad ad, const classad::Ad& changes) {
 
 }  // namespace
 
+std::vector<std::string> mark_keys_of(const Slot& slot) {
+  std::vector<std::string> keys{to_lower(host_name_of(*slot.told)),
+                                to_lower(text_in(*slot.told, names().name))};
+  if (keys.front() == keys.back()) keys.pop_back();
+  return keys;
+}
+
 const Slot* Slots::find(std::string_view name) const {
   const auto found = slots_.find(name);
   return found == slots_.end() ? nullptr : &found->second;
@@ -39,12 +50,13 @@ void Slots::hear(const std::string& name, const classad::Ad& ad, bool only_chang
                  const Word& word) {
   const auto [entry, added] = slots_.try_emplace(name);
   Slot& slot = entry->second;
-  classad::Ad next = only_changes ? with_changes(*slot.ad, ad) : sharer_.share(ad, slot.base);
-  if (added || next.base() != slot.ad->base() || !std::ranges::equal(next.own(), slot.ad->own())) {
-    slot.ad = std::make_shared<classad::Ad>(std::move(next));
-    slot.ad_unread = true;
-    refreshed_.insert(name);
-    ++version_;
+  classad::Ad next = only_changes ? with_changes(*slot.told, ad) : sharer_.share(ad, slot.base);
+  const bool is_back = std::exchange(slot.health.unreachable, false);
+  if (is_back) slot.health.evicts_since.reset();
+  if (added || is_back || next.base() != slot.told->base() ||
+      !std::ranges::equal(next.own(), slot.told->own())) {
+    slot.told = std::make_shared<classad::Ad>(std::move(next));
+    restate(name, slot, word.time);
   }
   if (added || slot.on_offer != word.on_offer) {
     changed_.insert(name);
@@ -64,16 +76,70 @@ void Slots::hear(const std::string& name, const classad::Ad& ad, bool only_chang
   check_by(name, slot, first_deadline(slot));
 }
 
-void Slots::withhold(const std::string& name) {
-  if (!std::exchange(slots_.at(name).on_offer, false)) return;
-  changed_.insert(name);
+void Slots::restate(const std::string& name, Slot& slot, std::int64_t now) {
+  const bool is_troubled = slot.health.unreachable || lacks_not_ready_since(*slot.told, now);
+  if (!is_troubled) slot.health.evicts_since.reset();
+  if (is_troubled && !slot.health.evicts_since) {
+    troubled_.insert(name);
+  } else {
+    troubled_.erase(name);
+  }
+  const SharedAd before = slot.ad;
+  slot.ad = marked_ad(slot.told, before.get(), marks_on(slot), slot.health, now);
+  slot.ad_unread = true;
+  refreshed_.insert(name);
   ++version_;
+  if (!before || !differ_in_taints(*before, *slot.ad, now)) return;
+  slot.retainted = true;
+  changed_.insert(name);
+}
+
+void Slots::note_unreachable(const std::string& name, std::int64_t now) {
+  Slot& slot = slots_.at(name);
+  if (std::exchange(slot.health.unreachable, true)) return;
+  slot.on_offer = false;
+  changed_.insert(name);
+  restate(name, slot, now);
+}
+
+std::vector<const Marks*> Slots::marks_on(const Slot& slot) const {
+  if (marks_.empty()) return {};
+  std::vector<const Marks*> found;
+  for (const std::string& key : mark_keys_of(slot)) {
+    if (const auto entry = marks_.find(key); entry != marks_.end()) found.push_back(&entry->second);
+  }
+  return found;
+}
+
+void Slots::set_marks(const Marks& marks, std::int64_t now) {
+  const std::string key = to_lower(marks.name);
+  marks_[key] = marks;
+  if (marks.empty()) marks_.erase(key);
+  for (auto& [name, slot] : slots_) {
+    if (std::ranges::count(mark_keys_of(slot), key) > 0) restate(name, slot, now);
+  }
+}
+
+std::vector<std::string> Slots::condemn(std::int64_t now) {
+  std::vector<std::string> busy;
+  for (const std::string& name : std::set(troubled_)) {
+    Slot& slot = slots_.at(name);
+    if (!slot.claims.empty()) {
+      if (std::abs(now - condemned_at_) < settings_->machine_eviction_interval) continue;
+      condemned_at_ = now;
+      busy.push_back(name);
+    }
+    slot.health.evicts_since = now;
+    restate(name, slot, now);
+  }
+  return busy;
 }
 
 void Slots::remove(const std::string& name) {
   checks_.erase({slots_.at(name).check_at, name});
   changed_.erase(name);
   refreshed_.erase(name);
+  troubled_.erase(name);
   removed_.push_back(name);
   slots_.erase(name);
   ++version_;
@@ -123,7 +189,9 @@ std::int64_t Slots::lapses_at(const Slot& slot, const Claim& claim) const {
 
 // A worker is answered, and so asks again, within a third of its lease.
 std::int64_t Slots::quiet_at(const Slot& slot) const {
-  return slot.has_worker() ? slot.heard + settings_->lease / 2 + kLeaseMargin : kNever;
+  return slot.has_worker()
+             ? slot.heard + std::min(settings_->lease / 2, kLongestSilence) + kLeaseMargin
+             : kNever;
 }
 
 std::int64_t Slots::expires_at(const Slot& slot) const {
@@ -133,7 +201,7 @@ std::int64_t Slots::expires_at(const Slot& slot) const {
 
 std::int64_t Slots::first_deadline(const Slot& slot) const {
   std::int64_t first = slot.claims.empty() ? expires_at(slot) : kNever;
-  if (slot.on_offer) first = std::min(first, quiet_at(slot));
+  if (!slot.health.unreachable) first = std::min(first, quiet_at(slot));
   for (const SharedClaim& claim : slot.claims) first = std::min(first, lapses_at(slot, *claim));
   return first;
 }
@@ -170,7 +238,7 @@ SlotChanges Slots::take_changes(bool refreshed_too) {
   SlotChanges changes{std::exchange(removed_, {})};
   const auto take = [&](const std::string& name) {
     Slot& slot = slots_.at(name);
-    slot.ad_unread = false;
+    slot.ad_unread = slot.retainted = false;
     changes.slots.push_back(static_cast<const SlotView&>(slot));
   };
   for (const std::string& name : std::exchange(changed_, {})) {

@@ -6,6 +6,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "collector/live/marks.h"
 #include "collector/live/settings.h"
 #include "collector/live/slot_ads.h"
 
@@ -13,7 +14,9 @@ namespace parley::live {
 
 // A static or partitionable slot, advertised or a worker's. Only what has claims is on disk.
 struct Slot : SlotView {
+  SharedAd told;  // by the machine; `ad` has the server's marks too
   SharedAd base;
+  Health health;
   std::string speaker;
   std::string incarnation;            // of its worker, if it has one
   std::vector<std::string> replaced;  // the last few before it
@@ -23,9 +26,13 @@ struct Slot : SlotView {
   std::int64_t alive_at = 0;  // A restart does not.
   std::int64_t check_at = 0;  // no later than its first deadline
   bool ad_unread = false;     // The negotiator has an older ad.
+  bool retainted = false;     // That ad has other taints.
 
   bool has_worker() const { return !incarnation.empty(); }
 };
+
+// The keys in Slots::marks that concern it: its host's and its own.
+std::vector<std::string> mark_keys_of(const Slot& slot);
 
 struct SlotChanges {
   std::vector<std::string> removed;  // These go first.
@@ -55,9 +62,18 @@ class Slots {
   };
   // `ad` has no base. If it holds only changes, the slot must be known.
   void hear(const std::string& name, const classad::Ad& ad, bool only_changes, const Word& word);
-  void withhold(const std::string& name);
+  // Its worker has fallen silent.
+  void note_unreachable(const std::string& name, std::int64_t now);
   // It must have no claims.
   void remove(const std::string& name);
+
+  // By name in lower case. They last while their machine is away.
+  const std::map<std::string, Marks>& marks() const { return marks_; }
+  std::vector<const Marks*> marks_on(const Slot& slot) const;
+  void set_marks(const Marks& marks, std::int64_t now);
+  // Adds NoExecute to machines that are unreachable or not ready. Of those with jobs only one in
+  // each interval gets it, as the fault may be the network's. Returns their names.
+  std::vector<std::string> condemn(std::int64_t now);
 
   void restore(const MachineRecord& machine, std::int64_t alive_at, std::int64_t now);
   void apply(const Change& change);
@@ -78,6 +94,7 @@ class Slots {
   SlotChanges take_changes(bool refreshed_too);
 
  private:
+  void restate(const std::string& name, Slot& slot, std::int64_t now);
   void put(const SharedClaim& claim);
   void erase(const Claim& claim);
   std::int64_t first_deadline(const Slot& slot) const;
@@ -95,6 +112,10 @@ class Slots {
   boost::unordered_flat_set<std::string> refreshed_;
   std::vector<std::string> removed_;
   std::uint64_t version_ = 0;
+
+  std::map<std::string, Marks> marks_;
+  std::set<std::string> troubled_;  // slots that await their NoExecute
+  std::int64_t condemned_at_ = 0;
 };
 
 }  // namespace parley::live

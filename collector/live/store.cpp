@@ -2,6 +2,7 @@
 
 #include "collector/fields.h"
 #include "collector/live/caller.h"
+#include "collector/placement_protocol.h"
 
 namespace parley::live {
 namespace {
@@ -71,12 +72,63 @@ void read_claims(Connection& connection, Change& change) {
   }
 }
 
+std::vector<Marks> read_marks(Connection& connection) {
+  Statement rows(connection, R"sql(
+    SELECT taints, cordoned, drain_through, lets_finish, deadline, name, reason, set_by, time
+    FROM machine_marks)sql");
+  std::vector<Marks> all;
+  while (rows.step()) {
+    Marks& one = all.emplace_back();
+    one.taints = taints_on(stored_ad(rows.text(0)), 0).value_or(one.taints);
+    one.cordoned = rows.integer(1) != 0;
+    if (!rows.is_null(2)) {
+      one.drain = {.lets_finish = rows.integer(3) != 0, .last_claim = rows.integer(2)};
+      rows.read(4, one.drain->deadline);
+    }
+    rows.read(5, one.name, one.reason, one.set_by, one.time);
+  }
+  return all;
+}
+
+void write_marks(Connection& connection, const Marks& marks) {
+  Statement(connection, "DELETE FROM machine_marks WHERE name = ?").run(marks.name);
+  if (marks.empty()) return;
+  const classad::Attribute taints = protocol::taints_attribute(marks.taints);
+  const Drain drain = marks.drain.value_or(Drain());
+  Statement(connection, R"sql(
+    INSERT INTO machine_marks (taints, cordoned, drain_through, lets_finish, deadline, name, reason,
+                               set_by, time)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))sql")
+      .run(to_json({&taints, 1}), std::int64_t{marks.cordoned ? 1 : 0},
+           marks.drain ? std::optional(drain.last_claim) : std::nullopt,
+           std::int64_t{drain.lets_finish ? 1 : 0}, drain.deadline, marks.name, marks.reason,
+           marks.set_by, marks.time);
+}
+
+void write_lost_runs(Connection& connection, std::span<const LostRun> runs) {
+  if (runs.empty()) return;
+  Statement add(connection, R"sql(
+    INSERT INTO dismissals (cycle, time, job, schedd, slot, machine, submitter, group_name, weight,
+                            run_seconds, rule, cause)
+    VALUES ((SELECT ifnull(max(cycle), 0) FROM cycles), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
+  for (const LostRun& run : runs) {
+    const Claim& claim = *run.claim;
+    if (!claim.started) continue;  // No work was lost.
+    const std::int64_t seconds = std::max<std::int64_t>(0, run.time - *claim.started);
+    add.run(run.time, claim.job.text(), run.schedd, claim.slot, claim.machine, claim.submitter,
+            run.group, claim.weight, seconds, to_string(run.rule), run.cause);
+  }
+}
+
 void write_queue(Connection& connection, const Change& change) {
   for (const ClusterRecord& one : change.clusters) {
     Statement(connection, "UPDATE clusters SET owner = ?, digest = ?, size = ? WHERE cluster = ?")
         .run(one.status.owner, one.digest, one.status.jobs, one.status.cluster);
     Statement(connection, "INSERT INTO cluster_bases (cluster, ad) VALUES (?, ?)")
         .run(one.status.cluster, to_json(one.base->own()));
+  }
+  for (const auto& [id, size] : change.sizes) {
+    Statement(connection, "UPDATE clusters SET size = ? WHERE cluster = ?").run(size, id);
   }
   Statement put(connection, "REPLACE INTO jobs (cluster, proc, changes) VALUES (?, ?, ?)");
   for (const auto& [key, ad] : change.jobs) put.run(key.cluster, key.proc, to_json(ad.own()));
@@ -138,6 +190,7 @@ void write_change(Connection& connection, const Change& change) {
   write_departures(connection, change.departures);
   write_claims(connection, change);
   erase_claims(connection, change.ended);
+  write_lost_runs(connection, change.lost_runs);
 }
 
 }  // namespace
@@ -155,6 +208,7 @@ Store::Contents Store::load() {
       .last_claim = connection.integer("SELECT seq FROM sqlite_sequence WHERE name = 'claims'")};
   read_queue(connection, contents.change);
   read_claims(connection, contents.change);
+  contents.marks = read_marks(connection);
   return contents;
 }
 
@@ -173,6 +227,10 @@ std::optional<ClusterRecord> Store::find_cluster(std::int64_t id) {
 
 void Store::write(const Change& change) {
   transact([&](Transaction& transaction) { write_change(transaction.connection(), change); });
+}
+
+void Store::write(const Marks& marks) {
+  transact([&](Transaction& transaction) { write_marks(transaction.connection(), marks); });
 }
 
 std::int64_t Store::write(const Change& change, const Usage& usage, const config::Policy& policy,

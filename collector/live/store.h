@@ -6,6 +6,7 @@
 #include <string>
 
 #include "accountant/ledger/ledger.h"
+#include "collector/live/marks.h"
 #include "collector/live/records.h"
 #include "collector/live/usage.h"
 
@@ -19,6 +20,7 @@ class Store {
     Change change;  // which brings an empty pool to where this one was
     Usage usage;
     ClaimId last_claim = 0;
+    std::vector<Marks> marks;
   };
 
   // Throws Error if another server has the ledger, or as Ledger::open_or_create does.
@@ -32,6 +34,8 @@ class Store {
   std::optional<ClusterRecord> find_cluster(std::int64_t id);
 
   void write(const Change& change);
+  // Empty marks are erased.
+  void write(const Marks& marks);
   // With matches, this records a cycle. Returns the last cycle's number.
   std::int64_t write(const Change& change, const Usage& usage, const config::Policy& policy,
                      std::vector<accountant::Match> matches,

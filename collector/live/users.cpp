@@ -7,6 +7,7 @@
 #include "collector/live/claiming.h"
 #include "collector/live/lifecycle.h"
 #include "collector/live/listing.h"
+#include "collector/live/placing.h"
 #include "collector/live/pool.h"
 
 namespace parley::live {
@@ -130,6 +131,7 @@ protocol::Receipt Pool::submit(const Caller& caller, std::int64_t cluster,
   commit(change, now);
   news_.events.push_back(
       fmt::format("{} submitted cluster {}, of {} job(s)", caller.user, cluster, jobs.size()));
+  tend_changed_jobs(now);
   return {cluster, std::ssize(jobs), std::move(admitted.warnings)};
 }
 
@@ -159,6 +161,15 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
       if (named) report.skipped.push_back({key.text(), std::string(why_not)});
       continue;
     }
+    if (verb == Verb::release && defines(job.ad, names().held_by_admin) && !caller.roles.admin) {
+      report.skipped.push_back({key.text(), "an admin held it, so only an admin may release it"});
+      continue;
+    }
+    if (verb == Verb::edit && is_daemon_job(job.ad) && action.set.find(names().requirements)) {
+      if (named)
+        report.skipped.push_back({key.text(), "its Requirements pin it; edit its template"});
+      continue;
+    }
     if (verb == Verb::edit && changes_promise(action.set)) {
       if (job.status == JobStatus::running && !caller.roles.admin) {
         report.skipped.push_back(
@@ -171,7 +182,8 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
     }
     const SharedClaim claim = slots_.find_claim(job.claim);
     if (verb == Verb::remove) steps.remove(key, claim, reason);
-    if (verb == Verb::hold) steps.hold(key, claim, reason);
+    if (verb == Verb::hold)
+      steps.hold(key, claim, reason, caller.user != text_in(job.ad, names().owner));
     if (verb == Verb::release) steps.release(key, reason);
     if (verb == Verb::edit) steps.edit(key, claim, action.set);
     report.changed.push_back({key.text(), std::string(text_in(job.ad, names().owner)),
@@ -180,6 +192,7 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
   }
   if (verb == Verb::edit) check_edited_jobs(steps.change().jobs, settings_, now);
   commit(steps.change(), now);
+  tend_changed_jobs(now);
   return report;
 }
 

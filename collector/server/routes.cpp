@@ -8,6 +8,7 @@
 
 #include "classad/support/text.h"
 #include "collector/pages/dashboard.h"
+#include "collector/placement_protocol.h"
 #include "collector/server/log.h"
 
 namespace parley::server {
@@ -92,11 +93,12 @@ std::string_view Call::choice(std::string_view name,
 }
 
 Routes::Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-               Cycles& cycles, std::function<Warnings()> reload)
+               Cycles& cycles, Rebalancer& rebalancer, std::function<Warnings()> reload)
     : pool_(pool),
       ledger_(store.path()),
       waiters_(waiters),
       cycles_(cycles),
+      rebalancer_(rebalancer),
       reload_(std::move(reload)),
       tokens_(store),
       access_(tokens_, pool.settings()),
@@ -129,6 +131,9 @@ std::span<const Routes::Route> Routes::table() {
       {"PUT", "/v1/reservations/*", "", Role::user, &Routes::update_reservation},
       {"DELETE", "/v1/reservations/*", "group, user", Role::user, &Routes::remove_reservation},
       {"GET", "/v1/plans", "since, until, detail", Role::any, &Routes::report_plans},
+      {"GET", "/v1/machines", "name", Role::any, &Routes::list_machines},
+      {"POST", "/v1/machines/*", "", Role::admin, &Routes::mark_machine},
+      {"POST", "/v1/rebalance", "", Role::admin, &Routes::rebalance},
       {"POST", "/v1/usage", "", Role::admin, &Routes::set_terms},
       {"POST", "/v1/reload", "", Role::admin, &Routes::reload},
       {"POST", "/v1/tokens", "", Role::admin, &Routes::create_token},
@@ -200,6 +205,14 @@ void Routes::answer_aside(std::function<MakeBody()> prepare, http::Reply reply) 
   readers_.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
     reply(late_response(fault, [&] { return std::move(*body); }));
   });
+}
+
+void Routes::answer_after_rebalancing(const negotiator::RebalanceOptions& options, bool dry_run,
+                                      http::Reply reply) {
+  rebalancer_.run(options, dry_run,
+                  [dry_run, reply = std::move(reply)](const auto& result, const auto& fault) {
+                    reply(late_response(fault, [&] { return protocol::encode(result, dry_run); }));
+                  });
 }
 
 void Routes::answer_from_figures(std::function<std::string(const Figures&)> view,

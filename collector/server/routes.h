@@ -7,6 +7,7 @@
 #include "collector/server/access.h"
 #include "collector/server/cycles.h"
 #include "collector/server/figure_source.h"
+#include "collector/server/rebalancer.h"
 #include "collector/server/side_thread.h"
 #include "collector/server/waiters.h"
 
@@ -34,7 +35,7 @@ class Routes {
  public:
   // `reload` throws Error, or returns the warnings of the new configuration.
   Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-         Cycles& cycles, std::function<Warnings()> reload);
+         Cycles& cycles, Rebalancer& rebalancer, std::function<Warnings()> reload);
 
   // A refusal that needs no look at the body.
   std::optional<http::Response> screen(const http::Request& request);
@@ -73,6 +74,11 @@ class Routes {
   void list_reservations(const Call& call);
   void report_plans(const Call& call);
 
+  // machine_routes.cpp
+  void mark_machine(const Call& call);
+  void list_machines(const Call& call);
+  void rebalance(const Call& call);
+
   // admin_routes.cpp
   void whoami(const Call& call);
   void report_usage(const Call& call);
@@ -98,11 +104,14 @@ class Routes {
   // `prepare` copies from the pool, and returns what makes the reply's body on the side thread.
   using MakeBody = std::function<std::string()>;
   void answer_aside(std::function<MakeBody()> prepare, http::Reply reply);
+  void answer_after_rebalancing(const negotiator::RebalanceOptions& options, bool dry_run,
+                                http::Reply reply);
 
   live::Pool& pool_;
   std::string ledger_;
   Waiters& waiters_;
   Cycles& cycles_;
+  Rebalancer& rebalancer_;
   std::function<Warnings()> reload_;
   Tokens tokens_;
   Access access_;

@@ -49,7 +49,9 @@ class Service::Parts {
               }),
         waiters_(pool_, http_),
         cycles_(pool_, http_, [this] { react(); }),
-        routes_(pool_, store_, http_, waiters_, cycles_, [this] { return reload(); }) {}
+        rebalancer_(pool_, http_, cycles_, [this] { react(); }),
+        routes_(pool_, store_, http_, waiters_, cycles_, rebalancer_, [this] { return reload(); }) {
+  }
 
   const std::string& socket() const { return socket_; }
 
@@ -111,6 +113,7 @@ class Service::Parts {
     if (gap < 0 || gap > kLatestTick) pool_.excuse(gap);
     attempt([&] { pool_.expire(now); });
     attempt([&] { pool_.checkpoint(now); });
+    rebalancer_.tick(now);
     react();
     http_.after(kTick, [this] { tick(); });
   }
@@ -141,6 +144,7 @@ class Service::Parts {
   http::Server http_;
   Waiters waiters_;
   Cycles cycles_;
+  Rebalancer rebalancer_;
   Routes routes_;
   std::int64_t last_tick_ = 0;
 };

@@ -26,6 +26,9 @@ add_dependencies(pages_tests parley)
 parley_test(why "parley_collector;parley_test_processes" why_test.cpp)
 add_dependencies(why_tests parley)
 
+parley_test(machines parley_test_processes machines_test.cpp)
+add_dependencies(machines_tests parley)
+
 parley_test(reserve parley_test_processes reserve_test.cpp)
 add_dependencies(reserve_tests parley)
 

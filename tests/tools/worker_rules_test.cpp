@@ -43,6 +43,52 @@ protocol::Order order_for(protocol::ClaimId claim, std::string_view job,
   return {claim, parse_ad(job), "slot1_1@n1", parse_ad(piece)};
 }
 
+TEST_CASE("a pressure begins at once, and ends after a steady relief") {
+  Pressures pressures(offer_from("MEMORY_PRESSURE_THRESHOLD = 500").pressure_limits);
+  for (const auto& [time, left, pressed] : {std::tuple{0s, 500, false},
+                                            {5s, 499, true},
+                                            {10s, 999, true},
+                                            {100s, 1000, true},
+                                            {150s, 999, true},
+                                            {155s, 1000, true},
+                                            {214s, 5000, true},
+                                            {215s, 1000, false},
+                                            {220s, 600, false}}) {
+    pressures.update({.memory = left}, time);
+    classad::Ad machine;
+    pressures.write_to(machine);
+    CHECK(holds(machine, "MemoryPressure") == pressed);
+    CHECK(holds(machine, "!DiskPressure && !PIDPressure"));
+  }
+}
+
+TEST_CASE("headroom is the host's, or its control group's if that is less") {
+  testing::FakeHost host;
+  host.files = {{"/proc/meminfo", "MemTotal:  9000000 kB\nMemAvailable:   2048000 kB\n"},
+                {"/proc/loadavg", "0.10 0.20 0.30 2/768 6789\n"},
+                {"/proc/sys/kernel/pid_max", "32768\n"},
+                {"/proc/self/cgroup", "0::/a/b\n"}};
+  const Headroom whole = measure_headroom(host, "/no/such/folder");
+  CHECK((whole.memory == 2000 && whole.pids == 32000 && !whole.disk));
+  host.files.insert({{"/sys/fs/cgroup/a/memory.max", "1073741824\n"},
+                     {"/sys/fs/cgroup/a/memory.current", "1063256064\n"},
+                     {"/sys/fs/cgroup/a/memory.stat", "anon 5\ninactive_file 104857600\n"},
+                     {"/sys/fs/cgroup/a/b/pids.max", "50\n"},
+                     {"/sys/fs/cgroup/a/b/pids.current", "8\n"}});
+  const Headroom limited = measure_headroom(host, "/");
+  CHECK((limited.memory == 110 && limited.pids == 42 && limited.disk));
+}
+
+TEST_CASE("taints and cached images may be configured") {
+  CHECK(holds(offer_from("TAINTS = gpu=a100:NoSchedule, slow:prefernoschedule").machine,
+              R"(Taints[0].Value == "a100" && Taints[1].Effect =?= "PreferNoSchedule")"));
+  CHECK(holds(offer_from(R"(Taints = {[Key = "a"; Effect = "NoExecute"]})").machine,
+              "size(Taints) == 1"));
+  CHECK(holds(offer_from(R"(CachedImages = {[Name = "app"; SizeMB = 800]})").machine,
+              "CachedImages[0].SizeMB == 800"));
+  CHECK_THROWS_WITH(offer_from("TAINTS = gpu"), Contains("TAINTS") && Contains("is no taint"));
+}
+
 TEST_CASE("a reason cannot forge an event") {
   const std::string forged = "x\n...\n005 (001.000.000) 2027-01-08 09:00:00 Job terminated.\r\n...";
   const event_log::Stamp stamp{12, 3, 1'800'000'000};

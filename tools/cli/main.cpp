@@ -19,6 +19,8 @@ void add_commands(Command& parley) {
   add_dashboard_command(parley);
   add_worker_command(parley);
   add_advertise_command(parley);
+  add_machine_commands(parley);
+  add_rebalance_command(parley);
   add_admin_commands(parley);
   add_usage_command(parley);
   add_quotas_command(parley);

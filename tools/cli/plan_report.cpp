@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "collector/placement_protocol.h"
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 using negotiator::Work;
 
-// One submitter's jobs that wait for one reason.
+// One submitter's jobs that wait for one reason, and if rules object, mainly for one objection.
 struct Backlog {
   const negotiator::Waiting* first = nullptr;
   std::size_t jobs = 0;
@@ -21,10 +22,12 @@ struct Backlog {
 
 std::vector<Backlog> backlogs_of(const negotiator::Plan& plan) {
   std::vector<Backlog> backlogs;
-  std::map<std::tuple<std::string_view, negotiator::Reason, std::string_view>, std::size_t> places;
+  using Text = std::string_view;
+  std::map<std::tuple<Text, negotiator::Reason, Text, Text>, std::size_t> places;
   for (const negotiator::Waiting& shape : plan.waiting) {
-    const auto [place, added] =
-        places.try_emplace({shape.submitter, shape.reason, shape.subject}, backlogs.size());
+    const Text objection = shape.objections.empty() ? Text() : shape.objections.front().text;
+    const auto [place, added] = places.try_emplace(
+        {shape.submitter, shape.reason, shape.subject, objection}, backlogs.size());
     if (added) backlogs.push_back({&shape});
     backlogs[place->second].jobs += shape.jobs.size();
   }
@@ -51,13 +54,52 @@ std::span<const Row> first_few(const std::vector<Row>& rows) {
   return std::span(rows).first(std::min<std::size_t>(rows.size(), 8));
 }
 
+Table hold_table(std::span<const negotiator::Hold> holds) {
+  Table table({{"HELD"},
+               {"FOR", Cells::jobs},
+               {"OF", Cells::submitters},
+               {"IDLE CORES", Cells::numbers},
+               {"READY", Cells::whole_text}});
+  for (const negotiator::Hold& hold : holds) {
+    table.add_row({hold.machine, hold.job, hold.submitter, format_weight(hold.idle_cores),
+                   hold.ready_at ? format_time(*hold.ready_at) : "unknown"});
+  }
+  return table;
+}
+
+void write_holds(Json& json, std::span<const negotiator::Hold> holds) {
+  json.key("holds").begin_array();
+  for (const negotiator::Hold& hold : holds) {
+    json.begin_object().field("machine", hold.machine).field("job", hold.job);
+    json.field("schedd", hold.schedd).field("submitter", hold.submitter).field("since", hold.since);
+    json.field("ready_at", hold.ready_at).field("idle_cores", hold.idle_cores).end_object();
+  }
+  json.end_array();
+}
+
+void write_objections(Json& json, std::span<const negotiator::Objection> objections) {
+  json.key("objections").begin_array();
+  for (const auto& [rule, text, machines] : objections) {
+    json.begin_object().field("rule", rule).field("text", text).field("machines", machines);
+    json.end_object();
+  }
+  json.end_array();
+}
+
 }  // namespace
+
+Table dismissal_table(std::span<const negotiator::Dismissal> dismissals) {
+  Table table({{"DISMISSED", Cells::jobs}, {"FROM"}, {"BECAUSE"}});
+  for (const negotiator::Dismissal& one : dismissals) table.add_row({one.job, one.slot, one.cause});
+  return table;
+}
 
 void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapshot) {
   Table waiting({{"WAITING", Cells::submitters},
                  {"JOBS", Cells::numbers},
                  {"FIRST", Cells::jobs},
                  {"REASON"}});
+  Table objections({{"JOB", Cells::jobs}, {"RULE"}, {"MACHINES", Cells::numbers}, {"OBJECTION"}});
   const bool several_schedds = std::ranges::any_of(snapshot.jobs, [&](const negotiator::Job& job) {
     return job.id.schedd != snapshot.jobs.front().id.schedd;
   });
@@ -65,19 +107,23 @@ void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapsh
   for (const auto& [first, jobs] : backlogs_of(plan)) {
     const negotiator::JobId& job = snapshot.jobs[first->jobs.front()].id;
     const std::string subject = first->subject.empty() ? "" : " (" + first->subject + ")";
-    waiting.add_row({first->submitter, std::to_string(jobs),
-                     (several_schedds ? std::string(job.schedd) + "#" : "") + job.text(),
+    const std::string id = (several_schedds ? std::string(job.schedd) + "#" : "") + job.text();
+    waiting.add_row({first->submitter, std::to_string(jobs), id,
                      std::string(to_string(first->reason)) + subject});
+    for (const auto& [rule, text, machines] : first->objections) {
+      objections.add_row({id, rule, machines > 0 ? std::to_string(machines) : "", text});
+    }
     waiting_jobs += jobs;
   }
   const accountant::Cycle& cycle = plan.cycle;
-  std::size_t evictions = 0;
+  std::size_t evictions = plan.dismissals.size();
   for (const accountant::Match& match : cycle.matches) evictions += match.evictions.size();
 
   print(fmt::format("{}, {}, {} waiting.\n", counted(cycle.matches.size(), "match", "matches"),
                     counted(evictions, "eviction", "evictions"),
                     counted(waiting_jobs, "job", "jobs")));
-  print_tables({match_table(cycle.matches), eviction_table(cycle.matches), waiting,
+  print_tables({match_table(cycle.matches), eviction_table(cycle.matches),
+                dismissal_table(plan.dismissals), waiting, objections, hold_table(plan.holds),
                 quota_table(cycle.groups), limit_table(cycle.limits)});
 }
 
@@ -114,10 +160,13 @@ void write_waiting(Json& json, const negotiator::Plan& plan, const negotiator::S
         .field("subject", first->subject.empty() ? std::nullopt : std::optional(first->subject))
         .field("jobs", jobs)
         .field("job", job.text())
-        .field("schedd", job.schedd)
-        .end_object();
+        .field("schedd", job.schedd);
+    write_objections(json, first->objections);
+    json.end_object();
   }
   json.end_array();
+  protocol::write_dismissals(json, plan.dismissals);
+  write_holds(json, plan.holds);
 }
 
 void write_work(Json& json, const Work& work, std::span<const Phase> phases) {

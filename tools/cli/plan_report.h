@@ -5,6 +5,7 @@
 
 #include "classad/support/json.h"
 #include "negotiator/plan.h"
+#include "tools/cli/table.h"
 
 // What a plan holds beyond the record: the waiting jobs, and where the cycle's time went.
 namespace parley::cli {
@@ -14,10 +15,11 @@ struct Phase {
   double seconds = 0;
 };
 
+Table dismissal_table(std::span<const negotiator::Dismissal> dismissals);
 void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapshot);
 void print_work(const negotiator::Work& work, std::span<const Phase> phases);
 
-// These add the fields "waiting" and "stats" to an open object.
+// These add the fields "waiting", "dismissals" and "holds", and "stats", to an open object.
 void write_waiting(Json& json, const negotiator::Plan& plan, const negotiator::Snapshot& snapshot);
 void write_work(Json& json, const negotiator::Work& work, std::span<const Phase> phases);
 

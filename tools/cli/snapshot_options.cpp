@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "accountant/priorities.h"
+#include "tools/cli/pool_options.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/times.h"
 
@@ -18,6 +19,18 @@ void SnapshotOptions::add_to(Command& command, Need files) {
   command.text("--priorities", priorities, "FILE", "Priorities, as from `condor_userprio -long`");
   command.time("--now", now, "The time of the cycle; by default the clock's");
   command.count("--threads", threads, 1, 256, "Threads for reading and matching");
+}
+
+bool SnapshotOptions::stands_in_for(const PoolOptions& pool, bool has_ledger) const {
+  if (machines.empty() && jobs.empty() && config.empty() && priorities.empty() && !now &&
+      !has_ledger) {
+    return false;
+  }
+  if (!pool.dir.empty() || !pool.server.empty()) {
+    wrong_usage("give the files of a snapshot or a live pool, not both");
+  }
+  if (machines.empty() || jobs.empty()) wrong_usage("a snapshot needs both --machines and --jobs");
+  return true;
 }
 
 SnapshotFiles SnapshotOptions::read(Warnings& warnings) const {

@@ -12,6 +12,8 @@
 
 namespace parley::cli {
 
+struct PoolOptions;
+
 // The files of a snapshot, read but not yet related to each other.
 struct SnapshotFiles {
   config::Policy policy;
@@ -31,6 +33,8 @@ struct SnapshotOptions {
 
   // `files` says whether --machines and --jobs must be given.
   void add_to(Command& command, Need files = Need::required);
+  // For a command that takes either. Giving both, or too few files, is wrong usage.
+  bool stands_in_for(const PoolOptions& pool, bool has_ledger = false) const;
   // Shows progress if standard error is a terminal.
   SnapshotFiles read(Warnings& warnings) const;
 };

@@ -8,6 +8,7 @@
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
+#include "tools/cli/status_machines.h"
 
 namespace parley::cli {
 namespace {
@@ -16,6 +17,7 @@ struct StatusOptions {
   ListingOptions listing;
   std::vector<std::string> names;
   bool only_totals = false;
+  bool resources = false;
 };
 
 constexpr std::string_view kSlotAttributes =
@@ -97,23 +99,32 @@ Listing chosen_slots(const std::vector<std::string>& names) {
 }
 
 void run_status(const StatusOptions& options) {
-  if (options.only_totals && !options.listing.wants_table()) {
-    wrong_usage("--total goes without --long, --af and --json");
+  if ((options.only_totals || options.resources) && !options.listing.wants_table()) {
+    wrong_usage("--total and --resources go without --long, --af and --json");
   }
   PoolClient pool(options.listing.pool.endpoint());
   const Listing listing = chosen_slots(options.names);
   if (!options.listing.wants_table()) return listing.print(pool, options.listing);
 
-  const auto slots = listing.fetch(pool, options.listing, std::string(kSlotAttributes));
+  const auto fetch = [&](const std::vector<std::string>& resources) {
+    return listing.fetch(pool, options.listing,
+                         fmt::format("{},{}", kSlotAttributes, machine_attributes(resources)));
+  };
+  const std::vector<std::string> usual = resources_in({});
+  std::vector<classad::Ad> slots = fetch(usual);
+  const std::vector<std::string> resources = resources_in(slots);
+  if (resources != usual) slots = fetch(resources);
   if (slots.empty()) {
     const bool asked_for_all = options.names.empty() && options.listing.constraints.empty();
     return print(asked_for_all ? "No slots. 'parley worker' offers a host to the pool.\n"
                                : "No slot matches.\n");
   }
   const std::int64_t now = wall_clock();
+  if (options.resources) return print_table(resource_table(slots, resources, !options.only_totals));
   if (options.only_totals) return print_table(state_table(slots, now));
   print_table(slot_table(slots, now));
-  print_tables({state_table(slots, now)});
+  print_tables(
+      {taint_table(slots, now), resource_table(slots, resources, false), state_table(slots, now)});
 }
 
 }  // namespace
@@ -123,6 +134,7 @@ void add_status_command(Command& parley) {
   Command command = parley.subcommand("status", "List the pool's slots");
   command.texts("NAMES", options->names, "", "Only these slots or hosts");
   command.flag("--total", options->only_totals, "Only the counts by state");
+  command.flag("--resources", options->resources, "What each slot has, uses and has free");
   options->listing.add_to(command);
   command.on_run([options] { run_status(*options); });
 }

@@ -36,21 +36,6 @@ Question question_of(const WhyOptions& options) {
   return {id->schedd, id->cluster, id->process};
 }
 
-bool is_about_snapshot(const WhyOptions& options) {
-  const SnapshotOptions& files = options.snapshot;
-  if (files.machines.empty() && files.jobs.empty() && files.config.empty() &&
-      files.priorities.empty() && !files.now && options.db.empty()) {
-    return false;
-  }
-  if (!options.pool.dir.empty() || !options.pool.server.empty()) {
-    wrong_usage("give the files of a snapshot or a live pool, not both");
-  }
-  if (files.machines.empty() || files.jobs.empty()) {
-    wrong_usage("a snapshot needs both --machines and --jobs");
-  }
-  return true;
-}
-
 std::string ask_snapshot(const WhyOptions& options, const Question& question) {
   const unsigned threads = options.snapshot.threads;
   Warnings warnings;
@@ -91,8 +76,9 @@ std::string ask_pool(const PoolOptions& options, const Question& question) {
 
 void run_why(const WhyOptions& options) {
   const Question question = question_of(options);
-  const std::string answer = is_about_snapshot(options) ? ask_snapshot(options, question)
-                                                        : ask_pool(options.pool, question);
+  const std::string answer = options.snapshot.stands_in_for(options.pool, !options.db.empty())
+                                 ? ask_snapshot(options, question)
+                                 : ask_pool(options.pool, question);
   options.json ? print_reply(answer) : print_answer(answer);
 }
 

@@ -1,6 +1,6 @@
 parley_library(worker
   account.cpp claims.cpp hardware.cpp job_process.cpp launch.cpp link.cpp offer.cpp
-  process_tree.cpp supervised_job.cpp supervisor.cpp system.cpp worker.cpp)
+  pressure.cpp process_tree.cpp supervised_job.cpp supervisor.cpp system.cpp worker.cpp)
 target_link_libraries(parley_worker
   PUBLIC parley_collector parley_http
   PRIVATE parley_event_log Threads::Threads)

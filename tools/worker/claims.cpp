@@ -49,8 +49,15 @@ std::optional<std::vector<std::string>> choose_gpus(const protocol::Order& order
 Claims::Claims(Offer offer, std::string incarnation)
     : offer_(std::move(offer)), incarnation_(std::move(incarnation)) {}
 
+std::vector<std::string> Claims::note_headroom(const Headroom& left, Uptime now) {
+  std::vector<std::string> news = pressures_.update(left, now);
+  has_news_ = has_news_ || !news.empty();
+  return news;
+}
+
 protocol::SyncRequest Claims::next_request(std::int64_t now) {
   protocol::SyncRequest request{offer_.name, incarnation_, ++sequence_, now, offer_.machine};
+  pressures_.write_to(request.machine);
   // The server counts free GPUs, but only the worker knows which they are.
   if (!are_alike(offer_.gpus)) set_available_gpus(request.machine, free_gpus());
   for (const auto& [claim, run] : runs_) {

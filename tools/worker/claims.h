@@ -26,6 +26,8 @@ class Claims {
 
   const std::string& name() const { return offer_.name; }
   void join(const std::string& domain) { join_domain(offer_.machine, domain); }
+  // Returns what the log should say of it.
+  std::vector<std::string> note_headroom(const Headroom& left, Uptime now);
 
   // It waits on the server only if it has nothing new to tell.
   protocol::SyncRequest next_request(std::int64_t now);
@@ -61,6 +63,7 @@ class Claims {
   std::vector<Gpu> free_gpus() const;
 
   Offer offer_;
+  Pressures pressures_{offer_.pressure_limits};
   std::string incarnation_;
   std::int64_t sequence_ = 0;
   std::map<protocol::ClaimId, Run> runs_;

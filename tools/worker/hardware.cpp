@@ -53,6 +53,70 @@ void apply_limits_in(const config::Host& host, const std::string& folder, Hardwa
   if (quota && period) hardware.cpus = std::clamp<std::int64_t>(*quota / *period, 1, hardware.cpus);
 }
 
+// Those of this process, and all above them.
+std::vector<std::string> cgroup_folders(const config::Host& host) {
+  std::vector<std::string> folders;
+  const std::string memberships = kernel_text(host, "/proc/self/cgroup");
+  // Each is "number:controllers:path", with no controllers in version 2.
+  for (std::string_view line : split_list(memberships, "\n")) {
+    line.remove_prefix(line.find(':') + 1);
+    const std::string_view controllers = line.substr(0, line.find(':'));
+    folders.push_back(
+        fmt::format("/sys/fs/cgroup{}{}", controllers.empty() ? "" : "/", controllers));
+    for (const std::string_view part : split_list(line.substr(line.find(':') + 1), "/")) {
+      folders.push_back(fmt::format("{}/{}", folders.back(), part));
+    }
+  }
+  return folders;
+}
+
+// From lines such as "MemAvailable: 1024 kB".
+std::optional<std::int64_t> figure_named(std::string_view text, std::string_view name) {
+  const std::vector<std::string_view> words = split_list(text, " :\n");
+  const auto label = std::ranges::find(words, name);
+  return words.end() - label > 1 ? leading_number<std::int64_t>(label[1]) : std::nullopt;
+}
+
+void lower_to(std::optional<std::int64_t>& left, std::int64_t amount) {
+  left = std::max<std::int64_t>(0, std::min(left.value_or(amount), amount));
+}
+
+void lower_by_cgroup(const config::Host& host, const std::string& folder, Headroom& left) {
+  const auto read = [&](std::string_view file) {
+    return kernel_text(host, fmt::format("{}/{}", folder, file));
+  };
+  const auto room = [&](std::string_view limit_file, std::string_view use_file) {
+    const auto limit = cgroup_limit(read(limit_file));
+    const auto used = limit ? leading_number<std::int64_t>(read(use_file)) : std::nullopt;
+    return used ? std::optional(*limit - *used) : std::nullopt;
+  };
+  if (const auto pids = room("pids.max", "pids.current")) lower_to(left.pids, *pids);
+
+  const auto second = room("memory.max", "memory.current");
+  const auto bytes = second ? second : room("memory.limit_in_bytes", "memory.usage_in_bytes");
+  if (!bytes) return;
+  // The kernel gives up cached files when memory is wanted.
+  const std::string use = read("memory.stat");
+  const auto cached = [&](std::string_view list) {
+    return figure_named(use, fmt::format("{}{}_file", second ? "" : "total_", list)).value_or(0);
+  };
+  lower_to(left.memory, (*bytes >> 20) + ((cached("inactive") + cached("active")) >> 20));
+}
+
+void lower_by_host(const config::Host& host, Headroom& left) {
+  if (const auto kilobytes = figure_named(kernel_text(host, "/proc/meminfo"), "MemAvailable")) {
+    lower_to(left.memory, *kilobytes >> 10);
+  }
+  // As in "0.1 0.2 0.3 2/345 6789", where 345 threads exist.
+  const std::string load = kernel_text(host, "/proc/loadavg");
+  const std::vector<std::string_view> words = split_list(load, " /");
+  const auto threads = words.size() > 4 ? leading_number<std::int64_t>(words[4]) : std::nullopt;
+  for (const char* file : {"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"}) {
+    const auto most = leading_number<std::int64_t>(kernel_text(host, file));
+    if (threads && most) lower_to(left.pids, *most - *threads);
+  }
+}
+
 std::int64_t usable_cores() {
   std::array<cpu_set_t, 16> cores{};  // One holds only 1,024.
   if (sched_getaffinity(0, sizeof cores, cores.data()) != 0) return sysconf(_SC_NPROCESSORS_ONLN);
@@ -116,20 +180,18 @@ Hardware detect_hardware(const std::string& scratch_folder) {
   return hardware;
 }
 
+Headroom measure_headroom(const config::Host& host, const std::string& scratch_folder) {
+  Headroom left;
+  lower_by_host(host, left);
+  for (const std::string& folder : cgroup_folders(host)) lower_by_cgroup(host, folder, left);
+  std::error_code code;
+  const std::filesystem::space_info space = std::filesystem::space(scratch_folder, code);
+  if (!code) left.disk = static_cast<std::int64_t>(space.available >> 20);
+  return left;
+}
+
 void apply_cgroup_limits(const config::Host& host, Hardware& hardware) {
-  const std::string memberships = kernel_text(host, "/proc/self/cgroup");
-  // Each is "number:controllers:path", with no controllers in version 2.
-  for (std::string_view line : split_list(memberships, "\n")) {
-    line.remove_prefix(line.find(':') + 1);
-    const std::string_view controllers = line.substr(0, line.find(':'));
-    const std::string root =
-        fmt::format("/sys/fs/cgroup{}{}", controllers.empty() ? "" : "/", controllers);
-    std::string folder = root;
-    apply_limits_in(host, folder, hardware);
-    for (const std::string_view part : split_list(line.substr(line.find(':') + 1), "/")) {
-      apply_limits_in(host, folder.append("/").append(part), hardware);
-    }
-  }
+  for (const std::string& folder : cgroup_folders(host)) apply_limits_in(host, folder, hardware);
 }
 
 std::vector<Gpu> parse_gpus(std::string_view listing, std::string_view report,

@@ -31,6 +31,16 @@ struct Hardware {
 // no such folder.
 Hardware detect_hardware(const std::string& scratch_folder);
 
+// What is left now. A figure that cannot be measured is empty.
+struct Headroom {
+  std::optional<std::int64_t> memory;  // MB
+  std::optional<std::int64_t> disk;    // MB
+  std::optional<std::int64_t> pids;
+};
+
+// Of the host, or of this process's control groups if they leave less.
+Headroom measure_headroom(const config::Host& host, const std::string& scratch_folder);
+
 // Lowers cores and memory to the limits of this process's control groups, version 1 or 2, and of
 // the groups above them.
 void apply_cgroup_limits(const config::Host& host, Hardware& hardware);

@@ -9,6 +9,7 @@
 #include "classad/parse.h"
 #include "classad/support/text.h"
 #include "classad/unparse.h"
+#include "collector/placement_protocol.h"
 #include "config/knob_reader.h"
 #include "config/macro/syntax.h"
 
@@ -144,7 +145,7 @@ void set_knob_attributes(Ad& machine, StartdKnobs& knobs, Warnings& warnings) {
   machine.set(Name("Start"), Expr(Value::boolean(true)));
   machine.set(Name("Rank"), Expr(Value::real(0)));
   for (const std::string_view name :
-       {"Start", "Rank", "MaxJobRetirementTime", "MachineMaxVacateTime"}) {
+       {"Start", "Rank", "MaxJobRetirementTime", "MachineMaxVacateTime", "CachedImages"}) {
     if (const auto expr = knobs.expression(name)) machine.set(Name(name), *expr);
   }
   const config::Setting<std::string> listed = knobs.text("STARTD_ATTRS");
@@ -157,6 +158,35 @@ void set_knob_attributes(Ad& machine, StartdKnobs& knobs, Warnings& warnings) {
                                                     config::excerpt(name))});
     }
   }
+}
+
+// Either an expression, or a list as `parley taint` takes it.
+void set_taints(Ad& machine, StartdKnobs& knobs) {
+  const config::Setting<std::string> listed = knobs.text("TAINTS");
+  if (listed.value.empty()) return;
+  if (listed.value.find_first_of("{[(") != std::string::npos) {
+    return machine.set(Name("Taints"), knobs.expression("TAINTS").value());
+  }
+  const std::vector<std::string_view> words = split_list(listed.value);
+  std::vector<negotiator::Taint> taints(words.size());
+  try {
+    std::ranges::transform(words, taints.begin(), protocol::parse_taint);
+  } catch (const Error& error) {
+    throw Error(listed.where, "TAINTS: " + error.diagnostic().message);
+  }
+  const auto [name, value] = protocol::taints_attribute(taints);
+  machine.set(name, value);
+}
+
+PressureLimits pressure_limits(StartdKnobs& knobs) {
+  PressureLimits limits;
+  limits.memory = knobs.amount("MEMORY_PRESSURE_THRESHOLD").value_or(limits.memory);
+  limits.disk = knobs.amount("DISK_PRESSURE_THRESHOLD").value_or(limits.disk);
+  limits.pids = knobs.amount("PID_PRESSURE_THRESHOLD").value_or(limits.pids);
+  if (const auto seconds = knobs.amount("PRESSURE_RELIEF_TIME")) {
+    limits.relief = std::chrono::seconds(*seconds);
+  }
+  return limits;
 }
 
 void set_given_attribute(Ad& machine, std::string_view given) {
@@ -215,8 +245,11 @@ Offer make_offer(const Options& options, const config::Configuration& configurat
   Offer offer{worker_name(options, knobs)};
   offer.gpus = offered_gpus(hardware.gpus,
                             options.gpus ? options.gpus : knobs.amount("MACHINE_RESOURCE_GPUs"));
+  offer.scratch_folder = scratch_folder(configuration);
+  offer.pressure_limits = pressure_limits(knobs);
   Ad& machine = offer.machine;
   set_knob_attributes(machine, knobs, warnings);
+  set_taints(machine, knobs);
   for (const std::string& given : options.attributes) set_given_attribute(machine, given);
   set_requirements(machine, identity);
 

@@ -7,6 +7,7 @@
 #include "config/configuration.h"
 #include "tools/worker/account.h"
 #include "tools/worker/hardware.h"
+#include "tools/worker/pressure.h"
 #include "tools/worker/worker.h"
 
 namespace parley::worker {
@@ -16,6 +17,8 @@ struct Offer {
   std::string name;     // "host" or "name@host"
   classad::Ad machine;  // a partitionable slot, as if empty
   std::vector<Gpu> gpus;
+  std::string scratch_folder;
+  PressureLimits pressure_limits;
 };
 
 // The folder whose free space is offered.

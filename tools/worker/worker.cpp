@@ -23,6 +23,7 @@ constexpr Uptime kShortestPause = 50ms;
 constexpr Uptime kLongestPause = 1s;
 constexpr Uptime kReplyTime = 10s;  // beyond the wait that was asked for
 constexpr Uptime kFarewellTime = 5s;
+constexpr Uptime kBetweenMeasurements = 5s;
 constexpr int kReplaced = 409;
 
 Offer inspect_host(const Options& options, Warnings& warnings) {
@@ -57,7 +58,8 @@ std::string in_words(const Report& report) {
 class Worker::Loop {
  public:
   Loop(Offer offer, Connect connect, Log log)
-      : claims_(std::move(offer), new_incarnation()),
+      : scratch_folder_(offer.scratch_folder),
+        claims_(std::move(offer), new_incarnation()),
         link_(std::move(connect)),
         log_(std::move(log)) {}
 
@@ -66,6 +68,7 @@ class Worker::Loop {
   void run() {
     if (!outlast_orphans()) return;
     while (!is_done()) {
+      measure();
       speak();
       await_events();
       if (stop_.take()) leave();
@@ -106,6 +109,14 @@ class Worker::Loop {
   void leave() {
     claims_.leave();
     direct_jobs();
+  }
+
+  void measure() {
+    const Uptime now = uptime();
+    if (now < measure_at_) return;
+    measure_at_ = now + kBetweenMeasurements;
+    const Headroom left = measure_headroom(config::system_host(), scratch_folder_);
+    for (const std::string& line : claims_.note_headroom(left, now)) log_(line);
   }
 
   void speak() {
@@ -209,6 +220,8 @@ class Worker::Loop {
     });
   }
 
+  std::string scratch_folder_;
+  Uptime measure_at_{};
   Claims claims_;
   std::map<protocol::ClaimId, Job> jobs_;
   Link link_;
