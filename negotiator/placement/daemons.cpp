@@ -189,7 +189,7 @@ class DaemonPlanner {
       return Expr(classad::Select{Expr(classad::Reference{scope}), name});
     };
     const Expr pin(classad::Binary{classad::BinaryOperator::equal, in(Name("TARGET"), named_by),
-                                   in(attr().my, names_.machine)});
+                                   in(Name("MY"), names_.machine)});
     const Expr own(
         classad::Unary{classad::UnaryOperator::parentheses, *source.ad.find(attr().requirements)});
     classad::Ad ad(source.ad.by_key());
