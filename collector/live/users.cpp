@@ -165,7 +165,8 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
       report.skipped.push_back({key.text(), "an admin held it, so only an admin may release it"});
       continue;
     }
-    if (verb == Verb::edit && is_daemon_job(job.ad) && action.set.find(names().requirements)) {
+    if (verb == Verb::edit && is_daemon_job(job.ad) &&
+        action.set.find(names().requirements) != nullptr) {
       if (named)
         report.skipped.push_back({key.text(), "its Requirements pin it; edit its template"});
       continue;
