@@ -72,6 +72,12 @@ bool Placement::shields(SlotId claim, ShapeId shape, accountant::EvictionRule ru
   if (!is_active_) return false;
   const Terms* taker = matching_.shapes.terms(shape);
   if (taker != nullptr && !taker->preempts) return true;
+  if (taker != nullptr && taker->wishes.gang_size > 1) {
+    const ResidentId id = residents_.in(claim);
+    if (id != kNone &&
+        cluster_of(*residents_[id].job) == cluster_of(matching_.shapes.sample(shape)))
+      return true;
+  }
   if (rule == accountant::EvictionRule::rank) return false;
   if (booked_.runs_in_booking(claim) && !(taker != nullptr && taker->critical)) return true;
   if (!classes_ || classes_->priority_of(claim) <= class_priority(taker)) return false;

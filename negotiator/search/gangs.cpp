@@ -6,6 +6,32 @@
 
 namespace parley::negotiator {
 
+// A job counts even if its machine is not in the snapshot.
+const Gangs::Started& Gangs::started_in(ClusterKey cluster) {
+  if (!started_) {
+    started_.emplace();
+    for (const RunningJob& job : matching_.pool.running->all())
+      ++(*started_)[cluster_of(*job.queued.job)].jobs;
+    for (const Resident& resident : matching_.placement.residents().all()) {
+      if (resident.claim == kNone) continue;
+      Started& started = (*started_)[cluster_of(*resident.job)];
+      if (matching_.pool.slots[resident.claim].vacating) {
+        --started.jobs;
+      } else {
+        started.claims.push_back(resident.claim);
+      }
+    }
+  }
+  return (*started_)[cluster];
+}
+
+void Gangs::forget_evicted(Gang& gang) {
+  const std::size_t evictions = queues_.finder().evictions();
+  if (std::exchange(gang.evictions_seen, evictions) == evictions) return;
+  gang.running -= std::erase_if(
+      gang.claims, [&](SlotId claim) { return matching_.states.current(claim) == kNone; });
+}
+
 void Gangs::catch_up() {
   const Shapes& shapes = matching_.shapes;
   const auto first_new = static_cast<ShapeId>(gang_of_.size());
@@ -15,13 +41,11 @@ void Gangs::catch_up() {
   for (ShapeId id = first_new; id < shapes.size(); ++id) {
     const Terms* terms = shapes.terms(id);
     if (terms == nullptr || terms->wishes.gang_size <= 1) continue;
-    if (!running_) {
-      running_.emplace();
-      for (const RunningJob& job : matching_.pool.running->all())
-        ++(*running_)[cluster_of(*job.queued.job)];
-    }
     const auto [entry, added] = gangs_.try_emplace(key_of(id));
-    if (added) entry->second.running = (*running_)[entry->first.second];
+    if (added) {
+      const Started& started = started_in(entry->first.second);
+      entry->second = {.running = started.jobs, .claims = started.claims};
+    }
     entry->second.size = std::max(entry->second.size, terms->wishes.gang_size);
   }
   gang_of_.resize(shapes.size());
@@ -37,7 +61,9 @@ Gang* Gangs::waiting_gang_of(ShapeId shape) {
   if (!matching_.pool.any_terms) return nullptr;
   catch_up();
   Gang* gang = gang_of_[shape];
-  return gang != nullptr && gang->missing() > 0 ? gang : nullptr;
+  if (gang == nullptr) return nullptr;
+  forget_evicted(*gang);
+  return gang->missing() > 0 ? gang : nullptr;
 }
 
 std::size_t Gangs::idle_members(Gang& gang) {

@@ -12,7 +12,9 @@ namespace parley::negotiator {
 // A cluster that starts only once `size` of its jobs can run together.
 struct Gang {
   std::int32_t size = 0;
-  std::size_t running = 0;
+  std::size_t running = 0;     // and not on their way out
+  std::vector<SlotId> claims;  // that those hold, if they ran before this cycle
+  std::size_t evictions_seen = 0;
   std::vector<ShapeId> shapes;
   std::optional<std::size_t> tried_in;  // a round
 
@@ -46,13 +48,20 @@ class Gangs {
   ShapeId shape_of(Gang& gang, JobIndex job);
 
  private:
+  struct Started {
+    std::size_t jobs = 0;
+    std::vector<SlotId> claims;
+  };
+
   void catch_up();
+  const Started& started_in(ClusterKey cluster);
+  void forget_evicted(Gang& gang);
 
   Matching& matching_;
   JobQueues& queues_;
   std::map<std::pair<SubmitterId, ClusterKey>, Gang> gangs_;
   std::vector<Gang*> gang_of_;  // by shape
-  std::optional<boost::unordered_flat_map<ClusterKey, std::size_t>> running_;
+  std::optional<boost::unordered_flat_map<ClusterKey, Started>> started_;
   std::optional<Obstacle> last_obstacle_;
   std::size_t round_ = 0;
 };
