@@ -19,7 +19,8 @@ class AllocationRule final : public Rule {
  public:
   AllocationRule(const Applicant& job, double (*measure)(const Fill&))
       : matching_(job.matching),
-        need_(job.matching.pricing.need(job.shape).piece),
+        request_(request_of(ShapeAd(job.matching.shapes, job.shape),
+                            job.matching.placement.evaluator())),
         measure_(measure),
         resources_{matching_.pool.resource_index(attr().cpus),
                    matching_.pool.resource_index(attr().memory)} {}
@@ -28,22 +29,23 @@ class AllocationRule final : public Rule {
 
   void score(std::span<const SlotId> hosts, std::span<std::int32_t> scores) override {
     std::ranges::transform(hosts, scores.begin(), [&](SlotId host) {
-      return static_cast<std::int32_t>(
-          measure_({part(host, resources_[0]), part(host, resources_[1])}) + kTolerance);
+      return static_cast<std::int32_t>(measure_({part(host, 0), part(host, 1)}) + kTolerance);
     });
   }
 
  private:
-  double part(SlotId host, std::size_t resource) const {
-    if (!matching_.pool.slots[host].carvable || resource == need_.size()) return 1;
+  double part(SlotId host, std::size_t kind) const {
+    const std::size_t resource = resources_[kind];
+    if (!matching_.pool.slots[host].carvable || resource == matching_.pool.resources.size())
+      return 1;
     const double whole = matching_.pool.family_of(host).whole[resource];
     const double left =
-        matching_.states.amounts(matching_.states.tentative(host))[resource] - need_[resource];
+        matching_.states.amounts(matching_.states.tentative(host))[resource] - request_[kind];
     return left > 0 ? 1 - left / whole : 1;
   }
 
   const Matching& matching_;
-  Amounts need_;
+  Footprint request_;
   double (*measure_)(const Fill&);
   std::array<std::size_t, 2> resources_;
 };
