@@ -82,6 +82,7 @@ parley_library(negotiator
   search/objections.cpp
   search/rank_orders.cpp
   search/scan.cpp
+  search/untouched_fits.cpp
   why/group.cpp
   why/job.cpp
   why/job_sentences.cpp

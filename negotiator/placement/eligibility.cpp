@@ -5,6 +5,31 @@
 #include "negotiator/match/matching.h"
 
 namespace parley::negotiator {
+namespace {
+
+HostSet hosts_meeting(Matching& matching, Formula& truth, ShapeId shape,
+                      std::span<const StateId> states) {
+  HostSet hosts(matching.pool.slots.size());
+  for (const StateId state : states) {
+    hosts[matching.states.slot_of(state)] = matching.memo.get(truth, shape, state) != 0;
+  }
+  return hosts;
+}
+
+// Empty if the comparison cannot tell for some host.
+std::optional<HostSet> hosts_meeting(Matching& matching, const Comparison& comparison,
+                                     ShapeId shape, std::span<const StateId> states) {
+  const double bound = comparison.sign * matching.memo.get(*comparison.bound, shape, kNone);
+  HostSet hosts(matching.pool.slots.size());
+  for (const StateId state : states) {
+    const double measured = matching.memo.get(*comparison.measure, shape, state);
+    if (std::isnan(measured)) return std::nullopt;
+    hosts[matching.states.slot_of(state)] = comparison.figure(measured) >= bound;
+  }
+  return hosts;
+}
+
+}  // namespace
 
 const HostSet& Eligibility::intern(HostSet hosts) { return *sets_.insert(std::move(hosts)).first; }
 
@@ -30,17 +55,27 @@ const HostSet& Eligibility::with_key(classad::Name key) {
 const HostSet& Eligibility::accepted_by(ShapeId shape) {
   HostSet accepted = all_hosts();
   for (const Clause* clause : matching_.clauses.of_job(shape)) {
-    const auto key = [&] { return std::pair(clause->id, clause->truth->jobs->class_of(shape)); };
-    if (!by_clause_.contains(key())) {
-      HostSet hosts(accepted.size());
-      for (const StateId state : emptied_) {
-        hosts[matching_.states.slot_of(state)] =
-            matching_.memo.get(*clause->truth, shape, state) != 0;
+    const auto key = [&](const Formula& decider) {
+      return std::pair(clause->id, decider.jobs->class_of(shape));
+    };
+    const auto sift_by = [&](const Formula& decider, const auto& find_hosts) {
+      if (!by_clause_.contains(key(decider))) {
+        std::optional<HostSet> hosts = find_hosts();
+        if (!hosts) return false;
+        // Those evaluations may have read more of the job, which changes the key.
+        by_clause_[key(decider)] = &intern(std::move(*hosts));
       }
-      // Those evaluations may have read more of the job, which changes the key.
-      by_clause_[key()] = &intern(std::move(hosts));
-    }
-    accepted &= *by_clause_[key()];
+      accepted &= *by_clause_[key(decider)];
+      return true;
+    };
+    // Jobs with requests of their own share the measures, but no evaluation of the whole clause.
+    const bool compared = std::ranges::any_of(clause->comparisons, [&](const Comparison& each) {
+      return !std::isnan(matching_.memo.get(*each.bound, shape, kNone)) &&
+             sift_by(*each.bound, [&] { return hosts_meeting(matching_, each, shape, emptied_); });
+    });
+    if (compared) continue;
+    sift_by(*clause->truth,
+            [&] { return hosts_meeting(matching_, *clause->truth, shape, emptied_); });
   }
   return intern(std::move(accepted));
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "negotiator/search/rank_orders.h"
+#include "negotiator/search/untouched_fits.h"
 
 namespace parley::negotiator {
 
@@ -11,7 +11,7 @@ namespace parley::negotiator {
 // relative to all of them. Shapes that differ only in their terms share a list.
 class Candidates {
  public:
-  Candidates(Matching& matching, RankOrders& orders) : matching_(matching), orders_(orders) {}
+  explicit Candidates(Matching& matching) : matching_(matching), untouched_(matching) {}
 
   // In order of slot, and blind to a gang's trial. Valid until the next call.
   std::span<const SlotId> of(ShapeId shape);
@@ -19,16 +19,28 @@ class Candidates {
   bool fits(ShapeId shape, StateId state);
 
  private:
+  // What a host that fitted must keep, after a carve, to fit still.
+  struct Margin {
+    Amounts least;      // it needs more than each of these
+    Conjunction other;  // the remaining clauses that read its resources
+  };
+  enum class Verdict : std::uint8_t { unlisted, listed, never };
   struct List {
     std::vector<SlotId> hosts;
+    std::vector<Verdict> verdicts;                                  // by slot
+    boost::unordered_flat_map<const Conjunction*, Margin> margins;  // by the slot's Requirements
     std::size_t changes_seen = 0;
   };
 
-  List scan_untouched(ShapeId shape);
+  List list_untouched(ShapeId shape);
   void catch_up(List& list, ShapeId shape);
+  Verdict judge(ShapeId shape, StateId state);
+  bool surely_still_fits(List& list, ShapeId shape, SlotId host);
+  Margin margin_for(ShapeId shape, const Conjunction& of_slot);
+  bool raise_to_meet(Amounts& least, const Clause& clause, ShapeId shape);
 
   Matching& matching_;
-  RankOrders& orders_;
+  UntouchedFits untouched_;
   boost::unordered_flat_map<ClassId, List> lists_;
   std::size_t hosts_listed_ = 0;
   List unshared_;

@@ -1,6 +1,7 @@
 #include "negotiator/search/finder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <boost/container/static_vector.hpp>
 
@@ -13,6 +14,12 @@ constexpr std::size_t kFewHosts = 24;
 // NEGOTIATOR_PRE_JOB_RANK and the job's Rank.
 bool ranks_alike(const Offer& a, const Offer& b) {
   return a.standing.ranks[0] == b.standing.ranks[0] && a.standing.ranks[1] == b.standing.ranks[1];
+}
+
+// Quicker than std::ranges::max, whose branches depend on the figures.
+std::int64_t highest_of(std::span<const std::int64_t> merits) {
+  return std::reduce(merits.begin(), merits.end(), merits.front(),
+                     [](std::int64_t a, std::int64_t b) { return a > b ? a : b; });
 }
 
 std::int32_t score_of(Rule& rule, SlotId host) {
@@ -30,7 +37,7 @@ Finder::Finder(Matching& matching)
       rules_(matching),
       claimed_room_(matching, orders_, rules_),
       class_evictions_(matching, rules_),
-      candidates_(matching, orders_) {}
+      candidates_(matching) {}
 
 Outcome Finder::search(ShapeId shape, Pass pass) {
   const Terms* terms = matching_.shapes.terms(shape);
@@ -70,7 +77,12 @@ Outcome Finder::search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules) 
   };
   if (rules == nullptr && !matching_.states.is_on_trial()) return search(nullptr);
   Screen screen{rules};
-  return breaking_ties(screen, [&](Screen& narrowed) { return search(&narrowed); });
+  Outcome outcome = search(&screen);
+  // An image is no reason to evict anybody.
+  const bool is_free = outcome.offer && outcome.offer->victims.empty();
+  return with_ties_broken(std::move(outcome), screen, [&](Screen& narrowed) {
+    return is_free ? free_room_.search(shape, pass, &narrowed) : search(&narrowed);
+  });
 }
 
 Outcome Finder::search_free(ShapeId shape, Pass pass, const Rulebook& rules) {
@@ -140,8 +152,7 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
   constexpr std::int64_t kTried = -1;
   std::vector<std::int64_t> merits = rules.merits(hosts);
   tier_of_.resize(matching_.pool.slots.size());
-  for (std::int64_t best = std::ranges::max(merits); best != kTried;
-       best = std::ranges::max(merits)) {
+  for (std::int64_t best = highest_of(merits); best != kTried; best = highest_of(merits)) {
     ++tiers_;
     boost::container::static_vector<SlotId, kFewHosts + 1> few;
     for (std::size_t i = 0; i < hosts.size(); ++i) {
@@ -161,7 +172,10 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
 }
 
 Outcome Finder::breaking_ties(Screen& screen, const Search& search) {
-  Outcome outcome = search(screen);
+  return with_ties_broken(search(screen), screen, search);
+}
+
+Outcome Finder::with_ties_broken(Outcome outcome, const Screen& screen, const Search& search) {
   Rule* rule = screen.rules != nullptr ? screen.rules->tie_breaker() : nullptr;
   while (rule != nullptr && outcome.offer) {
     const std::int32_t score = score_of(*rule, outcome.offer->slot);
@@ -170,11 +184,8 @@ Outcome Finder::breaking_ties(Screen& screen, const Search& search) {
                   [&](SlotId host) { return screen.wants(host) && score_of(*rule, host) > score; },
                   screen.few};
     std::optional<Offer> offer = search(better).offer;
-    // An image is no reason to evict anybody.
-    if (!offer || !ranks_alike(*offer, *outcome.offer) || offer->spares != outcome.offer->spares ||
-        offer->victims.empty() != outcome.offer->victims.empty()) {
+    if (!offer || !ranks_alike(*offer, *outcome.offer) || offer->spares != outcome.offer->spares)
       break;
-    }
     outcome.offer = std::move(offer);
   }
   return outcome;

@@ -39,6 +39,7 @@ class Finder {
   Outcome by_merit(const Rulebook& rules, std::span<const SlotId> hosts, const Search& search,
                    std::optional<Outcome> anywhere);
   static Outcome breaking_ties(Screen& screen, const Search& search);
+  static Outcome with_ties_broken(Outcome outcome, const Screen& screen, const Search& search);
 
   Matching& matching_;
   RankOrders orders_;

@@ -34,10 +34,11 @@ bool RankOrders::is_sorted_for(ShapeId shape, bool claimed) {
   return orders_.contains(matching_.ranking.taste(shape, claimed));
 }
 
-Lineup& RankOrders::all_of(Availability availability, std::optional<Lineup>& lineup) {
-  if (!lineup) lineup.emplace(matching_, untouched_slots(availability), footprint_);
-  lineup->catch_up();
-  return *lineup;
+Lineup& RankOrders::all_claimed() {
+  if (!all_claimed_)
+    all_claimed_.emplace(matching_, untouched_slots(Availability::evictable), footprint_);
+  all_claimed_->catch_up();
+  return *all_claimed_;
 }
 
 std::vector<StateId> RankOrders::untouched_slots(Availability availability) const {

@@ -40,21 +40,18 @@ class RankOrders {
   RankOrder& for_shape(ShapeId shape, bool claimed);
   bool is_sorted_for(ShapeId shape, bool claimed);
 
-  // The untouched slots that are free, and those that may be evicted, in order of slot.
-  Lineup& all_free() { return all_of(Availability::free, all_free_); }
-  Lineup& all_claimed() { return all_of(Availability::evictable, all_claimed_); }
+  // The untouched slots that may be evicted, in order of slot.
+  Lineup& all_claimed();
 
   std::size_t sorted_so_far() const { return serial_; }
 
  private:
-  Lineup& all_of(Availability availability, std::optional<Lineup>& lineup);
   std::vector<StateId> untouched_slots(Availability availability) const;
   std::unique_ptr<RankOrder> sort_slots(ShapeId shape, const Taste& taste);
   void catch_up(RankOrder& order, ShapeId shape);
 
   Matching& matching_;
   std::map<Taste, std::unique_ptr<RankOrder>> orders_;
-  std::optional<Lineup> all_free_;
   std::optional<Lineup> all_claimed_;
   std::uint32_t serial_ = 0;
   std::size_t footprint_ = 0;

@@ -20,24 +20,19 @@ class SoftSpreadRule final : public Rule {
   Roles roles() override { return {.scores = true}; }
 
   void score(std::span<const SlotId> hosts, std::span<std::int32_t> scores) override {
-    std::vector<double> sums(hosts.size());
-    for (const Constraint& constraint : constraints_) mark_keyless(constraint, hosts, sums);
-    for (const Constraint& constraint : constraints_) add_crowding(constraint, hosts, sums);
+    const auto is_complete = [](const Constraint& each) {
+      return each.count.tally.domains->covers_all_hosts;
+    };
+    if (std::ranges::all_of(constraints_, is_complete)) return score_keyed(hosts, scores);
 
-    std::int32_t lowest = kMostCrowded;
-    std::int32_t highest = 0;
-    for (std::size_t i = 0; i < hosts.size(); ++i) {
-      // NOLINTNEXTLINE(bugprone-incorrect-roundings): the sum is not negative
-      scores[i] = sums[i] < 0
-                      ? -1
-                      : static_cast<std::int32_t>(std::min<double>(sums[i] + 0.5, kMostCrowded));
-      if (scores[i] >= 0) lowest = std::min(lowest, scores[i]);
-      highest = std::max(highest, scores[i]);
+    // A host that lacks a key scores 0, and has no part in the others' scores.
+    std::vector<SlotId> keyed(hosts.begin(), hosts.end());
+    std::erase_if(keyed, [&](SlotId host) { return lacks_key(host); });
+    std::vector<std::int32_t> of_keyed(keyed.size());
+    if (!keyed.empty()) score_keyed(keyed, of_keyed);
+    for (std::size_t i = 0, next = 0; i < hosts.size(); ++i) {
+      scores[i] = next < keyed.size() && keyed[next] == hosts[i] ? of_keyed[next++] : 0;
     }
-    rescale(scores, -1, highest, [&](std::int64_t raw) -> std::int64_t {
-      if (raw < lowest) return 0;
-      return highest == 0 ? 100 : 100 * (std::int64_t{highest} + lowest - raw) / highest;
-    });
   }
 
  private:
@@ -45,33 +40,72 @@ class SoftSpreadRule final : public Rule {
     const config::Spread& spread;
     SpreadCount count;
   };
-  static constexpr std::int32_t kMostCrowded = 2'000'000'000;
+  // What a constraint adds for a host, by the count in its domain.
+  struct Crowding {
+    double per_job = 0;
+    double slack = 0;
 
-  // A host that lacks a key scores 0, and has no part in the others' scores.
-  static void mark_keyless(const Constraint& constraint, std::span<const SlotId> hosts,
-                           std::span<double> sums) {
-    const Domains& domains = *constraint.count.tally.domains;
-    if (constraint.spread.skips_missing_key || domains.covers_all_hosts) return;
-    for (std::size_t i = 0; i < hosts.size(); ++i) {
-      if (domains.of[hosts[i]] == kNone) sums[i] = -kInfinity;
+    double at(std::int64_t count) const {
+      return count < 0 ? 0 : static_cast<double>(count) * per_job + slack;
     }
+  };
+
+  bool lacks_key(SlotId host) const {
+    return std::ranges::any_of(constraints_, [&](const Constraint& each) {
+      return !each.spread.skips_missing_key && each.count.tally.domains->of[host] == kNone;
+    });
   }
 
-  static void add_crowding(const Constraint& constraint, std::span<const SlotId> hosts,
-                           std::span<double> sums) {
-    const Tally& tally = constraint.count.tally;
-    const std::vector<DomainId>& domain_of = tally.domains->of;
-    std::vector<char> feasible(tally.domains->values.size());
-    for (std::size_t i = 0; i < hosts.size(); ++i) {
-      if (sums[i] >= 0 && domain_of[hosts[i]] != kNone) feasible[domain_of[hosts[i]]] = 1;
+  static std::int32_t rounded(double sum) {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the sum is not negative
+    return static_cast<std::int32_t>(std::min(sum + 0.5, 2e9));
+  }
+
+  static std::int64_t score_for(std::int64_t raw, std::int64_t lowest, std::int64_t highest) {
+    return highest == 0 ? 100 : 100 * (highest + lowest - raw) / highest;
+  }
+
+  void score_keyed(std::span<const SlotId> hosts, std::span<std::int32_t> scores) const {
+    if (constraints_.size() == 1) {
+      const Crowding crowding = count_around(constraints_.front(), hosts, scores);
+      const auto raw = [&](std::int64_t count) { return rounded(crowding.at(count)); };
+      const auto counts = range_of(scores);
+      return rescale(scores, counts.min, counts.max, [&](std::int64_t count) {
+        return score_for(raw(count), raw(counts.min), raw(counts.max));
+      });
     }
-    const double weight = std::log(static_cast<double>(std::ranges::count(feasible, 1) + 2));
-    const double slack = constraint.spread.max_skew - 1;
-    const std::vector<std::int32_t> counts = tally.by_domain();
+    std::vector<double> sums(hosts.size());
+    for (const Constraint& constraint : constraints_) {
+      const Crowding crowding = count_around(constraint, hosts, scores);
+      for (std::size_t i = 0; i < hosts.size(); ++i) sums[i] += crowding.at(scores[i]);
+    }
+    std::ranges::transform(sums, scores.begin(), [](double sum) { return rounded(sum); });
+    const auto raws = range_of(scores);
+    rescale(scores, raws.min, raws.max,
+            [&](std::int64_t raw) { return score_for(raw, raws.min, raws.max); });
+  }
+
+  // Gives each host the count in its domain, or -1 if it has none.
+  static Crowding count_around(const Constraint& constraint, std::span<const SlotId> hosts,
+                               std::span<std::int32_t> counts) {
+    const Tally& tally = constraint.count.tally;
+    const std::span<const DomainId> domain_of = tally.domains->of;
+    const std::vector<std::int32_t> by_domain = tally.by_domain();
+    std::vector<std::uint16_t> feasible(by_domain.size());
+    std::size_t domains = 0;
+    // Neighbours mostly share a domain.
+    DomainId last = kNone;
+    std::int32_t count = -1;
     for (std::size_t i = 0; i < hosts.size(); ++i) {
       const DomainId domain = domain_of[hosts[i]];
-      if (domain != kNone) sums[i] += counts[domain] * weight + slack;
+      if (std::exchange(last, domain) != domain) {
+        count = domain != kNone ? by_domain[domain] : -1;
+        if (domain != kNone) domains += 1 - std::exchange(feasible[domain], 1);
+      }
+      counts[i] = count;
     }
+    return {std::log(static_cast<double>(domains + 2)),
+            static_cast<double>(constraint.spread.max_skew - 1)};
   }
 
   std::list<Constraint> constraints_;
