@@ -18,6 +18,7 @@ struct Outcome : Plan {
     CHECK(difference(cycle, naive.cycle) == kNoFault);
     CHECK(waiting_fault(pool, *this, naive) == kNoFault);
     CHECK(broken_bound(pool, cycle) == kNoFault);
+    CHECK(broken_rule(pool, cycle) == kNoFault);
     for (const accountant::Match& match : cycle.matches) {
       ++started[without_domain(match.submitter)];
       for (const accountant::Eviction& victim : match.evictions) {

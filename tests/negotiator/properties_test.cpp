@@ -1,34 +1,11 @@
-// PARLEY_SEEDS=1000-5000 runs those seeds in place of the usual few, and PARLEY_DUMP=FOLDER writes
-// each pool there before it is run, so that the one which failed is left for `parley negotiate`.
-
 #include <algorithm>
-#include <cstdlib>
 
-#include "classad/support/text.h"
-#include "negotiator/index.h"
-#include "tests/negotiator/oracle/random_pool.h"
 #include "tests/negotiator/oracle/simulation.h"
 #include "tests/negotiator/outcome.h"
+#include "tests/negotiator/seeds.h"
 
 namespace parley::negotiator::oracle {
 namespace {
-
-void for_random_pools(std::uint64_t count, const Recipe& recipe,
-                      const std::function<void(const Pool&)>& check) {
-  std::uint64_t first = 1;
-  std::uint64_t last = count;
-  if (const char* range = std::getenv("PARLEY_SEEDS")) {
-    const auto ends = split_list(range, "-");
-    first = std::stoull(std::string(ends.at(0)));
-    last = std::stoull(std::string(ends.back()));
-  }
-  for (std::uint64_t seed = first; seed <= last; ++seed) {
-    CAPTURE(seed);
-    const Pool pool = random_pool(seed, recipe);
-    if (const char* folder = std::getenv("PARLEY_DUMP")) pool.write(folder);
-    check(pool);
-  }
-}
 
 // Checks the pools, and counts those in which each thing happened.
 Counts survey(std::uint64_t count, const Recipe& recipe) {
@@ -103,23 +80,6 @@ TEST_CASE("the order of the ads changes nothing") {
   });
 }
 
-// Moves about half of the ads to what they are in `other`, and tells the index.
-template <typename Record, typename Identity, typename Remove>
-void drift(std::vector<Record>& ads, const std::vector<Record>& other, Index& index,
-           Identity identity, Remove remove) {
-  std::size_t toss = other.size();
-  std::erase_if(ads, [&](const Record& ad) {
-    if (++toss % 3 == 0) remove(ad);
-    return toss % 3 == 0;
-  });
-  for (const Record& ad : other) {
-    if (++toss % 2 == 0) continue;
-    std::erase_if(ads, [&](const Record& old) { return old.*identity == ad.*identity; });
-    ads.push_back(ad);
-    index.put(ad);
-  }
-}
-
 TEST_CASE("an index that is kept up to date gives the plan of a snapshot") {
   for_random_pools(60, {}, [](const Pool& first) {
     Pool pool = first;
@@ -139,10 +99,7 @@ TEST_CASE("an index that is kept up to date gives the plan of a snapshot") {
       pool.now += 61;
       if (cycle == 2) index.set_policy(pool.policy = other.policy);
       if (cycle == 0) continue;
-      drift(pool.machines, other.machines, index, &Machine::name,
-            [&](const Machine& machine) { index.remove_machine(machine.name); });
-      drift(pool.jobs, other.jobs, index, &Job::id,
-            [&](const Job& job) { index.remove_job(job.id); });
+      drift_towards(other, pool, index);
     }
   });
 }

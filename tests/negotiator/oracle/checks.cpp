@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "tests/negotiator/oracle/filters.h"
 #include "tests/negotiator/oracle/shares.h"
 #include "tests/negotiator/oracle/simulation.h"
 
@@ -55,8 +56,16 @@ Lines lines_of(const Pool& pool, const Plan& plan) {
     for (const std::size_t job : waiting.jobs) {
       line += fmt::format(" {} {}", pool.jobs[job].id.schedd, pool.jobs[job].id.text());
     }
+    for (const Objection& objection : waiting.objections) {
+      line += fmt::format("; {} on {}: {}", objection.rule, objection.machines, objection.text);
+    }
     lines.push_back(line);
   }
+  for (const Dismissal& gone : plan.dismissals) {
+    lines.push_back(
+        fmt::format("{} {} leaves {}: {}", gone.schedd, gone.job, gone.slot, gone.cause));
+  }
+  lines.push_back(fmt::format("look again at {}", plan.look_again_at.value_or(0)));
   return lines;
 }
 
@@ -90,7 +99,10 @@ std::string waiting_fault(const Pool& pool, const Plan& plan, const NaivePlan& n
     for (const std::size_t job : waiting.jobs) {
       const auto fits = unexplained.extract(job);
       if (!fits) return fault(job, "has a reason too many");
-      if (pool.requirements_change) continue;
+      const bool objected = waiting.reason == Reason::placement || waiting.reason == Reason::gang;
+      if (objected == waiting.objections.empty()) return fault(job, "has the wrong objections");
+      // A malformed job, or a gang that lacks members, is told that first.
+      if (pool.requirements_change || objected) continue;
       const bool said_to_fit = waiting.reason != Reason::fits_nowhere;
       if (fits.mapped() && !said_to_fit) return fault(job, "does fit somewhere");
       // A part of a machine may suit a job where the whole does not.
@@ -117,11 +129,43 @@ std::string broken_bound(const Pool& pool, const Cycle& cycle) {
     }
     const bool regroups =
         pool.policy.groups[pool.policy.group_of(match.submitter)].autoregroup.value;
-    if (!regroups && !before.keeps_caps(shares, match.submitter)) {
+    const bool critical = Asker(pool, simulation.job_of(match)).priority_class.critical;
+    if (!regroups && !critical && !before.keeps_caps(shares, match.submitter)) {
       return fmt::format("job {} passes a cap", match.job);
     }
     if (!before.keeps_ceiling_and_limits(shares, match.submitter)) {
       return fmt::format("job {} passes a ceiling or a limit", match.job);
+    }
+  }
+  return {};
+}
+
+std::string broken_rule(const Pool& pool, const Cycle& cycle) {
+  const Reader read(pool);
+  const std::vector<Slot> slots = read_slots(pool);
+  const auto slot_named = [&](const std::string& name) -> std::size_t {
+    return std::ranges::find(slots, name, &Slot::name) - slots.begin();
+  };
+  const Simulation untouched(pool);
+  const auto asker_of = [&](const Match& match) { return Asker(pool, untouched.job_of(match)); };
+
+  Guests guests = read_guests(pool, slots);
+  for (auto match = cycle.matches.begin(); match != cycle.matches.end(); ++match) {
+    const Asker job = asker_of(*match);
+    const std::size_t host = slot_named(match->machine);
+    Outlook outlook{pool, read, slots, guests, job};
+    for (const Eviction& victim : match->evictions)
+      outlook.victims.push_back(slot_named(victim.slot));
+    if (const std::string_view rule = refusing_rule(outlook, host); !rule.empty()) {
+      return fmt::format("job {} breaks the rule of {}", match->job, rule);
+    }
+    for (const std::size_t victim : outlook.victims) evict_guest(guests, victim);
+    guests.push_back({job, host});
+
+    const bool more_follow =
+        match + 1 != cycle.matches.end() && asker_of(match[1]).shares_cluster_with(job);
+    if (!more_follow && staying_in_cluster(guests, job) < job.wishes.gang_size) {
+      return fmt::format("the gang of job {} starts in part", match->job);
     }
   }
   return {};

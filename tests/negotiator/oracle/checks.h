@@ -23,6 +23,9 @@ std::string waiting_fault(const Pool& pool, const Plan& plan, const NaivePlan& n
 // ceiling or concurrency limit.
 std::string broken_bound(const Pool& pool, const accountant::Cycle& cycle);
 
+// A match that a rule of placement refuses, or a gang that starts in part.
+std::string broken_rule(const Pool& pool, const accountant::Cycle& cycle);
+
 // An eviction by priority or reclaim for a job that free room could have taken. Needs a steady
 // pool.
 std::string needless_eviction(const Pool& pool, const accountant::Cycle& cycle);

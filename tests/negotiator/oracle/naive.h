@@ -13,8 +13,9 @@ struct NaivePlan {
   std::map<std::size_t, bool> waiting;
 };
 
-// docs/sharing.md done the slow way: every turn counts usage afresh, and evaluates every job
-// against every slot. It shares no code with the negotiator.
+// docs/sharing.md and docs/placement.md done the slow way: every turn counts afresh, and evaluates
+// every job against every slot. It shares with the negotiator only the parsing of wishes, taints
+// and images.
 NaivePlan negotiate_naively(const Pool& pool);
 
 }  // namespace parley::negotiator::oracle

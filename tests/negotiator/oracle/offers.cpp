@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tests/negotiator/oracle/scores.h"
+
 namespace parley::negotiator::oracle {
 
 using accountant::EvictionRule;
@@ -25,6 +27,8 @@ void show_standing(Ad& ad, const std::string& prefix, const std::string& submitt
   show("GroupResourcesInUse", rounded(shares.usage(branch)));
 }
 
+bool evicts(const Offer& offer) { return !offer.victims.empty(); }
+
 }  // namespace
 
 void show_holders(std::vector<Slot>& slots, const Shares& shares, const config::Policy& policy) {
@@ -39,15 +43,15 @@ void show_holders(std::vector<Slot>& slots, const Shares& shares, const config::
   }
 }
 
-Search::Search(const Pool& pool, const Reader& read, const std::vector<Slot>& slots,
-               const Shares& shares, Pass pass, const Ad& job)
-    : policy_(pool.policy),
-      read_(read),
-      slots_(slots),
+Search::Search(Outlook outlook, const Shares& shares, Pass pass)
+    : outlook_(std::move(outlook)),
+      policy_(outlook_.pool.policy),
+      read_(outlook_.read),
+      slots_(outlook_.slots),
       shares_(shares),
       pass_(pass),
-      submitter_(read.submitter(job)),
-      job_(job) {
+      submitter_(read_.submitter(outlook_.job.job->ad)),
+      job_(outlook_.job.job->ad) {
   const bool regrouped = pass == Pass::autoregroup;
   const GroupId group = regrouped ? config::kRootGroup : policy_.group_of(submitter_);
   show_standing(job_, "Submitter", submitter_, shares, policy_);
@@ -61,18 +65,65 @@ std::optional<Offer> Search::best() {
     sparing_ = false;
     found = offers();
   }
-  if (found.empty()) return std::nullopt;
-  return *std::max_element(found.begin(), found.end(),
-                           [&](const Offer& a, const Offer& b) { return merit(a) < merit(b); });
+  if (found.empty()) {
+    return pass_ == Pass::preemption || pass_ == Pass::critical ? best_by_class() : std::nullopt;
+  }
+  return puts_free_room_first(outlook_) ? best_by_placement(found) : best_by_rank(found);
 }
 
-std::array<double, 7> Search::merit(const Offer& offer) const {
+Offer Search::best_by_rank(std::vector<Offer> found) const {
+  const auto best = [&](bool with_image) {
+    return std::ranges::max(found, {},
+                            [&](const Offer& offer) { return merit(offer, with_image); });
+  };
+  Offer plain = best(false);
+  if (outlook_.job.wishes.images.empty()) return plain;
+  if (plain.victims.empty()) std::erase_if(found, evicts);
+  return best(true);
+}
+
+Offer Search::best_by_placement(std::vector<Offer> found) const {
+  std::vector<std::size_t> hosts;
+  if (std::ranges::all_of(found, evicts)) {
+    hosts = hosts_among(slots_);
+    const std::size_t best_ranked = best_by_rank(found).slot;
+    std::erase_if(hosts, [&](std::size_t host) {
+      return slots_[host].status == Slot::Status::taken ||
+             (host != best_ranked && !outlook_.would_take_empty(host));
+    });
+  } else {
+    std::erase_if(found, evicts);
+    hosts = feasible_hosts();
+  }
+  const std::map<std::size_t, int> scores = total_scores(outlook_, hosts);
+  std::erase_if(found, [&](const Offer& offer) { return !scores.contains(offer.slot); });
+  const auto shortfall = [&](const Offer& offer) {
+    return std::pair(outlook_.locality_level(offer.slot), -scores.at(offer.slot));
+  };
+  const auto least = shortfall(std::ranges::min(found, {}, shortfall));
+  std::erase_if(found, [&](const Offer& offer) { return shortfall(offer) != least; });
+  return best_by_rank(found);
+}
+
+std::vector<std::size_t> Search::feasible_hosts() const {
+  std::vector<std::size_t> hosts = hosts_among(slots_);
+  std::erase_if(hosts, [&](std::size_t host) {
+    const Slot& slot = slots_[host];
+    return slot.status != Slot::Status::free || !read_.requirements_hold(job_, slot.ad) ||
+           (slot.partitionable && !read_.piece(job_, slot.ad)) ||
+           !refusing_rule(outlook_, host).empty();
+  });
+  return hosts;
+}
+
+std::array<double, 8> Search::merit(const Offer& offer, bool with_image) const {
   const bool is_free = offer.victims.empty();
   const std::size_t ranked = is_free ? offer.slot : offer.victims.front().slot;
   const Ad& slot = slots_[ranked].ad;
   return {is_free && pass_ == Pass::preemption ? 1.0 : 0.0,
           read_.number(policy_.pre_job_rank.value, slot, &job_),
           read_.number("Rank", job_, &slot),
+          with_image ? tie_breaking_score(outlook_, offer.slot) : 0.0,
           read_.number(policy_.post_job_rank.value, slot, &job_),
           is_free ? 1.0 : 0.0,
           is_free ? 0 : read_.number(policy_.preemption_rank.value, slot, &job_),
@@ -167,9 +218,13 @@ std::optional<Offer> Search::allowed(std::size_t slot, const Victims& victims) c
   after.add(offer.holding);
   if (pass_ == Pass::promises && !shares_.keeps_promises(after, submitter_)) return std::nullopt;
   for (const Victim victim : victims) after.remove(slots_[victim.slot].holding);
-  if (pass_ != Pass::autoregroup && !shares_.keeps_caps(after, submitter_)) return std::nullopt;
+  const bool capped = pass_ != Pass::autoregroup && pass_ != Pass::critical;
+  if (capped && !shares_.keeps_caps(after, submitter_)) return std::nullopt;
   if (!shares_.keeps_ceiling_and_limits(after, submitter_)) return std::nullopt;
-  return offer;
+
+  Outlook without = outlook_;
+  for (const Victim victim : victims) without.victims.push_back(victim.slot);
+  return refusing_rule(without, slot).empty() ? std::optional(offer) : std::nullopt;
 }
 
 std::optional<Offer> Search::justified(std::size_t slot, const Victims& victims) const {
@@ -186,8 +241,11 @@ std::optional<Offer> Search::justified(std::size_t slot, const Victims& victims)
 
 std::optional<EvictionRule> Search::rule_for(std::size_t victim, const Victims& earlier,
                                              double cost) const {
-  if (slots_[victim].status != Slot::Status::preemptible) return std::nullopt;
-  if (earlier.empty()) return rule_given(shares_, job_, slots_[victim], cost);
+  if (is_untouchable(victim)) return std::nullopt;
+  const auto within_class = [&](std::optional<EvictionRule> rule) {
+    return !rule || rule == EvictionRule::rank || !outclasses_job(victim) ? rule : std::nullopt;
+  };
+  if (earlier.empty()) return within_class(rule_given(shares_, job_, slots_[victim], cost));
 
   Shares shares = shares_;
   for (const Victim gone : earlier) shares.remove(slots_[gone.slot].holding);
@@ -195,7 +253,7 @@ std::optional<EvictionRule> Search::rule_for(std::size_t victim, const Victims& 
   Slot slot = slots_[victim];
   show_standing(job, "Submitter", submitter_, shares, policy_);
   show_standing(slot.ad, "Remote", slot.holding.submitter, shares, policy_);
-  return rule_given(shares, job, slot, cost);
+  return within_class(rule_given(shares, job, slot, cost));
 }
 
 std::optional<EvictionRule> Search::rule_given(const Shares& shares, const Ad& job,
@@ -217,9 +275,9 @@ std::optional<EvictionRule> Search::rule_given(const Shares& shares, const Ad& j
 bool Search::fits_somewhere() const {
   return std::any_of(slots_.begin(), slots_.end(), [&](const Slot& slot) {
     if (slot.parent) return false;
-    const bool carvable = slot.partitionable && slot.status == Slot::Status::free;
-    const Ad& empty = carvable ? *slot.whole : slot.ad;
-    return read_.requirements_hold(job_, empty) && (!carvable || read_.piece(job_, empty));
+    const Ad& empty = slot.emptied();
+    return read_.requirements_hold(job_, empty) &&
+           (!slot.is_carvable() || read_.piece(job_, empty));
   });
 }
 

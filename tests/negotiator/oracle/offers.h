@@ -2,14 +2,16 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "tests/negotiator/oracle/filters.h"
 #include "tests/negotiator/oracle/shares.h"
 
 namespace parley::negotiator::oracle {
 
-enum class Pass { promises, surplus, autoregroup, preemption };
+enum class Pass { critical, promises, surplus, autoregroup, preemption };
 
 struct Victim {
   std::size_t slot = 0;
@@ -30,14 +32,19 @@ void show_holders(std::vector<Slot>& slots, const Shares& shares, const config::
 // One job's look at every slot, at one moment.
 class Search {
  public:
-  Search(const Pool& pool, const Reader& read, const std::vector<Slot>& slots, const Shares& shares,
-         Pass pass, const Ad& job);
+  Search(Outlook outlook, const Shares& shares, Pass pass);
 
   std::optional<Offer> best();
   // Whether some machine would take the job if it were empty, bounds aside.
   bool fits_somewhere() const;
 
  private:
+  // By which class evictions are compared; lower is better.
+  using Harm = std::array<double, 5>;
+
+  Offer best_by_rank(std::vector<Offer> found) const;
+  Offer best_by_placement(std::vector<Offer> found) const;
+  std::vector<std::size_t> feasible_hosts() const;
   std::vector<Offer> offers() const;
   std::vector<Offer> offers_of(std::size_t slot) const;
   bool has_possible_victim(const Slot& slot) const;
@@ -51,8 +58,22 @@ class Search {
   std::optional<accountant::EvictionRule> rule_given(const Shares& shares, const Ad& job,
                                                      const Slot& victim, double cost) const;
   // Higher is better.
-  std::array<double, 7> merit(const Offer& offer) const;
+  std::array<double, 8> merit(const Offer& offer, bool with_image) const;
 
+  // These are in class_offers.cpp.
+  std::optional<Offer> best_by_class() const;
+  std::optional<std::pair<Harm, Offer>> class_offer_of(std::size_t host) const;
+  // The most important first.
+  Victims lower_classes_on(std::size_t host) const;
+  std::set<std::size_t> past_their_budget(const Victims& claims) const;
+  config::PriorityClass class_of(std::size_t claim) const;
+  double age_of(std::size_t claim) const;
+  bool is_in_own_group(std::size_t claim) const;
+  // Safe from the job by every rule, and by priority and reclaim.
+  bool is_untouchable(std::size_t claim) const;
+  bool outclasses_job(std::size_t claim) const;
+
+  Outlook outlook_;
   const config::Policy& policy_;
   const Reader& read_;
   const std::vector<Slot>& slots_;

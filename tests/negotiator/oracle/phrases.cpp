@@ -1,8 +1,11 @@
 #include <map>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "classad/support/text.h"
 #include "tests/negotiator/oracle/dice.h"
+#include "tests/negotiator/oracle/pool.h"
 
 namespace parley::negotiator::oracle {
 namespace {
@@ -157,6 +160,53 @@ const std::map<std::string_view, Rule> kRules = {
      {{"-GroupQuota", "GroupResourcesInUse", "-size(AccountingGroup)", "1",
        "GroupResourcesInUse / GroupQuota", "-GroupResourcesAllocated",
        R"(ifThenElse(AccountingGroup == "b", 1, undefined))"}}},
+
+    // Placement
+    {"rack", {{R"("r1")", R"("r2")", R"("r3")", R"("R1")"}, {"1", "{1}", R"("")"}}},
+    {"key", {{R"("Rack")", R"("Rack")", R"("Machine")", R"("Zone")"}, {R"("Absent")"}}},
+    {"app", {{R"("db")", R"("web")", R"("DB")"}, {R"(strcat("d", "b"))", "1", "undefined"}}},
+    {"selector",
+     {{"", "", "Selector = TARGET.App == $app;", "Selector = TARGET.App == MY.App;",
+       "Selector = TARGET.Owner == $owner;", "Selector = TARGET.App =!= App;"},
+      {"Selector = true;", "Selector = TARGET.ProcId % 2 == MY.ProcId % 2;",
+       "Selector = TARGET.ClusterId == ClusterId;", "Selector = TARGET.Size $op MY.Tier;",
+       "Selector = TARGET.App =?= App && TARGET.ProcId != 1;"}}},
+    {"spread",
+     {{"[$selector Key = $key]",
+       "[$selector Key = $key; MaxSkew = <<1,2>>; MinDomains = <<1,1,3>>]",
+       "[$selector Key = $key; Hard = false; MaxSkew = <<1,1,3>>]",
+       "[Key = $key; Hard = <<true,false>>; HonorTaints = <<true,false>>; "
+       "HonorRequirements = <<true,false>>]"}}},
+    {"spreads", {{"$spread", "$spread", "$spread, $spread"}, {"", "[MaxSkew = 0]"}}},
+    // No few of these weights cancel out.
+    {"attraction",
+     {{"[$selector Key = $key; $reach]", "[$selector Key = $key; Weight = <<50,100>>; $reach]"}}},
+    {"repulsion",
+     {{"[$selector Key = $key; $reach]", "[$selector Key = $key; Weight = 83; $reach]"}}},
+    {"reach", {{"", "", "AnyGroup = true"}}},
+    {"attractions", {{"$attraction", "$attraction", "$attraction, $attraction"}}},
+    {"repulsions", {{"$repulsion", "$repulsion", "$repulsion, $repulsion"}}},
+    {"effect",
+     {{R"("NoSchedule")", R"("PreferNoSchedule")", R"("PreferNoSchedule")", R"("NoExecute")"}}},
+    {"taint", {{R"([Key = <<"gpu","old">>; Value = <<"","x">>; Effect = $effect])"}}},
+    {"taints", {{"$taint", "$taint, $taint"}}},
+    {"toleration",
+     {{R"([Key = <<"gpu","old">>; Operator = "Exists"])",
+       R"([Operator = "Exists"; Effect = $effect])", R"([Key = "gpu"; Value = "x"])"}}},
+    {"image", {{R"([Name = <<"app","lib:2">>; SizeMB = <<300,800,2500>>])"}}},
+    {"images", {{"$image", "$image, $image"}}},
+    {"image_names", {{R"("app")", R"("docker://lib:2")", R"("app, lib:2")", R"("rare")"}}},
+    {"preference", {{"[Selector = TARGET.<<Mips,Cpus,Zone>> $op <<2,20>>; Weight = <<1,30,70>>]"}}},
+    {"machine_name", {{"n<<0,7,14,21>>", "n<<7,28>>.example.org", "slot2@n0.example.org"}}},
+    {"profile_rules",
+     {{"image:<<1,5>>", "least-allocated balanced-use:<<0,2>>",
+       "spread:<<off,0,9>> taints:<<off,0,1>>", "affinity:<<off,0,7>> image:<<off,0>>"}}},
+    {"class",
+     {{R"("low")", R"("low")", R"("mid")", R"("mid")", R"("high")", R"("high")",
+       R"(<<"cluster-critical","node-critical">>)"}}},
+    {"quota",
+     {{R"(Classes = "high, mid"; Cpus = <<2,6,12>>)", R"(Operator = "Exists"; Jobs = <<3,8>>)",
+       R"(Operator = "NotIn"; Classes = "low"; Memory = 16384; Jobs = 9)"}}},
 };
 
 }  // namespace
@@ -178,6 +228,21 @@ std::string Dice::expand(std::string_view phrase) {
       text += phrase.front();
     }
     phrase.remove_prefix(length);
+  }
+  return text;
+}
+
+void Dice::give(classad::Ad& ad, const Traits& traits, int rarity) {
+  for (const Trait& trait : traits) {
+    if (between(1, 100 * rarity) <= trait.percent) set(ad, trait.name, expand(trait.phrase));
+  }
+}
+
+std::string Dice::knob_lines(const Traits& traits, std::string_view suffix) {
+  std::string text;
+  for (const Trait& knob : traits) {
+    if (chance(knob.percent))
+      text += fmt::format("{}{} = {}\n", knob.name, suffix, expand(knob.phrase));
   }
   return text;
 }

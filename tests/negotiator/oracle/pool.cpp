@@ -129,8 +129,12 @@ void claim(Ad& slot, std::string_view holder) {
   }
 }
 
-Pool::Pool(std::string_view knobs)
-    : configuration(fmt::format("UID_DOMAIN = example.org\n{}\n", knobs)) {
+Pool::Pool(std::string_view knobs) {
+  configure(fmt::format("UID_DOMAIN = example.org\n{}\n", knobs));
+}
+
+void Pool::configure(std::string text) {
+  configuration = std::move(text);
   Warnings warnings;
   policy = config::policy_from_text(configuration, warnings);
 }
@@ -190,7 +194,11 @@ void Pool::write(const std::filesystem::path& folder) const {
   auto machine_file = open("machines.ads");
   for (const Machine& machine : machines) write_ad(machine_file, machine.ad);
   auto job_file = open("jobs.ads");
-  for (const Job& job : jobs) write_ad(job_file, job.ad);
+  for (Job job : jobs) {
+    if (!job.id.schedd.empty())
+      set_text(job.ad, "GlobalJobId", fmt::format("{}#{}#0", job.id.schedd, job.id.text()));
+    write_ad(job_file, job.ad);
+  }
   auto priority_file = open("priorities.ads");
   for (const auto& [name, figures] : standings.submitters) {
     priority_file.print(

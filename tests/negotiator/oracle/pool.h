@@ -14,6 +14,8 @@ namespace parley::negotiator::oracle {
 // inside of a ClassAd: "Cpus = 8; Memory = 16384".
 struct Pool {
   explicit Pool(std::string_view knobs = {});
+  // Replaces the whole configuration.
+  void configure(std::string text);
 
   // Each slot is a machine of its own, by default with one core and 2,048 MB.
   Pool& add_slots(int count, std::string_view attributes = {});

@@ -8,20 +8,13 @@
 
 #include "classad/support/text.h"
 #include "tests/negotiator/oracle/dice.h"
+#include "tests/negotiator/oracle/random_wishes.h"
 
 namespace parley::negotiator::oracle {
 namespace {
 
 using classad::Ad;
 using classad::Name;
-
-// An attribute or knob, how often in percent it is set, and the phrase for its value.
-struct Trait {
-  std::string_view name;
-  int percent = 0;
-  std::string_view phrase;
-};
-using Traits = std::vector<Trait>;
 
 const Traits kKnobs = {
     {"NEGOTIATOR_USE_SLOT_WEIGHTS", 12, "false"},
@@ -110,6 +103,8 @@ class Generator {
       dice_.oddness = dice_.pick(std::array{0, 5, 15, 35});
       dice_.change = dice_.pick(std::array{0, 0, 10, 35});
     }
+    // Spread counts the machines that a job's Requirements accept, so those must not change.
+    if (recipe.placement && dice_.change > 0) dice_.oddness = 0;
     groups_ = dice_.pick(kGroupTrees);
     claimed_percent_ = dice_.pick(std::array{0, 30, 60, 85, 100});
     partitionable_percent_ = dice_.pick(std::array{0, 50, 50, 100});
@@ -120,6 +115,7 @@ class Generator {
   Pool generate() {
     add_submitters();
     add_machines();
+    if (recipe_.placement) dice_.change = 0;
     for (int left = up_to(recipe_.clusters); left > 0; --left) add_cluster();
     return pool_;
   }
@@ -127,29 +123,14 @@ class Generator {
  private:
   int up_to(int most) { return dice_.between((most + 1) / 2, most); }
 
-  void give(Ad& ad, const Traits& traits, int rarity = 1) {
-    for (const Trait& trait : traits) {
-      if (dice_.between(1, 100 * rarity) > trait.percent) continue;
-      set(ad, trait.name, dice_.expand(trait.phrase));
-    }
-  }
-
-  std::string knob_lines(const Traits& traits, std::string_view suffix = {}) {
-    std::string text;
-    for (const Trait& knob : traits) {
-      if (!dice_.chance(knob.percent)) continue;
-      text += fmt::format("{}{} = {}\n", knob.name, suffix, dice_.expand(knob.phrase));
-    }
-    return text;
-  }
-
   std::string knobs() {
-    std::string text = knob_lines(kKnobs);
+    std::string text = dice_.knob_lines(kKnobs);
     text += fmt::format("GROUP_NAMES = {}\n", fmt::join(groups_, ", "));
     for (const std::string& group : groups_) {
-      text += knob_lines(kGroupKnobs, group);
+      text += dice_.knob_lines(kGroupKnobs, group);
       if (dice_.chance(50)) {
-        text += knob_lines({{"GROUP_QUOTA_DYNAMIC_", 90, "<<0.1,0.25,0.3,0.5,0.5,0.7>>"}}, group);
+        text +=
+            dice_.knob_lines({{"GROUP_QUOTA_DYNAMIC_", 90, "<<0.1,0.25,0.3,0.5,0.5,0.7>>"}}, group);
       } else {
         const double quota = dice_.between(0, 8) * std::max(recipe_.machines, 8) / 8.0;
         text += fmt::format("GROUP_QUOTA_{} = {}\n", group, quota + (dice_.chance(10) ? 0.5 : 0));
@@ -186,17 +167,17 @@ class Generator {
     for (int left = dice_.between(1, 4); left > 0; --left) {
       Ad kind = plain_slot();
       if (dice_.chance(40)) kind.erase(Name("SlotWeight"));
-      give(kind, kLabels);
-      give(kind, kMachineTraits);
+      dice_.give(kind, kLabels);
+      dice_.give(kind, kMachineTraits);
       kinds.push_back(std::make_shared<const Ad>(kind));
     }
     const int count = up_to(recipe_.machines);
     const int rare = dice_.between(0, count - 1);
     for (int i = 0; i < count; ++i) {
       Ad ad = offspring(dice_.pick(kinds));
-      give(ad, kLabels, /*rarity=*/5);
-      give(ad, kMachineTraits, /*rarity=*/10);
-      if (i == rare) give(ad, {{"Rare", 100, "$small"}, {"Start", 50, "TARGET.Late =!= 2"}});
+      dice_.give(ad, kLabels, /*rarity=*/5);
+      dice_.give(ad, kMachineTraits, /*rarity=*/10);
+      if (i == rare) dice_.give(ad, {{"Rare", 100, "$small"}, {"Start", 50, "TARGET.Late =!= 2"}});
       // Hosts have two slots, and their names sort in another order than they come.
       const std::string host = fmt::format("n{}.example.org", i / 2 * 7);
       set_text(ad, "Machine", host);
@@ -207,7 +188,8 @@ class Generator {
 
   void add_machine(Ad ad, const std::string& slot, const std::string& host) {
     if (!dice_.chance(partitionable_percent_)) {
-      give(ad, {{"Cpus", 50, "<<2,4,8>>"}, {"Memory", 60, "<<4096,16384>>"}, {"GPUs", 15, "1"}});
+      dice_.give(ad,
+                 {{"Cpus", 50, "<<2,4,8>>"}, {"Memory", 60, "<<4096,16384>>"}, {"GPUs", 15, "1"}});
       occupy(ad, claimed_percent_);
       add_slot(ad, slot, host);
       return;
@@ -219,17 +201,17 @@ class Generator {
     for (int part = 1; part <= parts; ++part) {
       Ad dynamic = ad;
       make_dynamic(dynamic);
-      give(dynamic, {{"Cpus", 30, "<<2,2,4>>"},
-                     {"Memory", 60, "<<1024,1024,4096>>"},
-                     {"Disk", 100, "1024"},
-                     {"GPUs", has_gpus ? 40 : 0, "1"}});
+      dice_.give(dynamic, {{"Cpus", 30, "<<2,2,4>>"},
+                           {"Memory", 60, "<<1024,1024,4096>>"},
+                           {"Disk", 100, "1024"},
+                           {"GPUs", has_gpus ? 40 : 0, "1"}});
       occupy(dynamic, 97);
       add_slot(dynamic, fmt::format("{}_{}", slot, part), host);
     }
-    give(ad, {{"Cpus", 100, parts > 0 ? "<<0,0,0,1,2>>" : "<<2,4,8,16>>"},
-              {"Memory", 100, parts > 0 ? "<<0,1000,4096,8192>>" : "<<3000,8192,32768>>"},
-              {"GPUs", has_gpus ? 100 : 0, "<<0,1,2>>"},
-              {"Tokens", 30, "<<0.3,1,2>>"}});
+    dice_.give(ad, {{"Cpus", 100, parts > 0 ? "<<0,0,0,1,2>>" : "<<2,4,8,16>>"},
+                    {"Memory", 100, parts > 0 ? "<<0,1000,4096,8192>>" : "<<3000,8192,32768>>"},
+                    {"GPUs", has_gpus ? 100 : 0, "<<0,1,2>>"},
+                    {"Tokens", 30, "<<0.3,1,2>>"}});
     const bool orphans = parts > 0 && dice_.chance(5);
     if (!recipe_.steady && dice_.chance(10)) occupy(ad, 50);
     if (!orphans) add_slot(ad, slot, host);
@@ -237,21 +219,22 @@ class Generator {
 
   void occupy(Ad& slot, int percent) {
     if (!dice_.chance(percent)) {
-      give(slot, {{"State", 10, R"(<<"Owner","Drained","Backfill">>)"}});
+      dice_.give(slot, {{"State", 10, R"(<<"Owner","Drained","Backfill">>)"}});
       return;
     }
     // Holders come mostly from the front of the list, so that some are far above their share.
     claim(slot, dice_.chance(50) ? submitters_.front() : dice_.pick(submitters_));
-    give(slot, kClaimTraits);
+    dice_.give(slot, kClaimTraits);
     if (dice_.oddness == 0) {  // else they would upset size()
-      give(slot, {{"RemoteNegotiatingGroup", 20, R"("a")"}, {"RemoteAutoregroup", 20, "true"}});
+      dice_.give(slot,
+                 {{"RemoteNegotiatingGroup", 20, R"("a")"}, {"RemoteAutoregroup", 20, "true"}});
     }
-    give(slot, {{"State", 5, R"(<<"Matched","Preempting">>)"}});
+    dice_.give(slot, {{"State", 5, R"(<<"Matched","Preempting">>)"}});
     if (dice_.chance(4)) {
       const std::string& next = dice_.pick(submitters_);
       const bool grouped = next.find('.') != std::string::npos;
       set_text(slot, grouped ? "PreemptingAccountingGroup" : "PreemptingUser", at_domain(next));
-      give(slot, {{"PreemptingConcurrencyLimits", 40, "$held_limits"}});
+      dice_.give(slot, {{"PreemptingConcurrencyLimits", 40, "$held_limits"}});
     }
   }
 
@@ -265,8 +248,8 @@ class Generator {
     const std::size_t schedd = dice_.between(0, kSchedds.size() - 1);
     const int cluster = ++last_cluster_[schedd];
     Ad ad = plain_job(dice_.pick(submitters_));
-    give(ad, kLabels);
-    give(ad, kJobTraits);
+    dice_.give(ad, kLabels);
+    dice_.give(ad, kJobTraits);
     if (dice_.chance(3)) set_text(ad, "User", "ana@elsewhere.org");
     set_number(ad, "ClusterId", cluster);
     const auto base = std::make_shared<const Ad>(ad);
@@ -274,9 +257,9 @@ class Generator {
     for (int proc = 0; proc < count; ++proc) {
       Ad job = offspring(base);
       set_number(job, "ProcId", proc);
-      give(job, kLabels, /*rarity=*/15);
-      give(job, kJobTraits, /*rarity=*/30);
-      if (proc > 0 && proc == count - 1) give(job, {{"Late", 40, "<<1,2>>"}});
+      dice_.give(job, kLabels, /*rarity=*/15);
+      dice_.give(job, kJobTraits, /*rarity=*/30);
+      if (proc > 0 && proc == count - 1) dice_.give(job, {{"Late", 40, "<<1,2>>"}});
       pool_.jobs.push_back({{cluster, proc, kSchedds[schedd]}, job});
     }
   }
@@ -294,7 +277,8 @@ class Generator {
 }  // namespace
 
 Pool random_pool(std::uint64_t seed, const Recipe& recipe) {
-  return Generator(seed, recipe).generate();
+  const Pool pool = Generator(seed, recipe).generate();
+  return recipe.placement ? with_placement(pool, seed) : pool;
 }
 
 Pool shuffled(Pool pool, std::uint64_t seed) {

@@ -13,7 +13,8 @@ struct Recipe {
   int jobs_per_cluster = 6;
   // No expression is odd or reads what the cycle changes, so the pool can be run for many cycles.
   bool steady = false;
-  std::string knobs;  // these override the random ones
+  std::string knobs;       // these override the random ones
+  bool placement = false;  // It uses the rules of docs/placement.md.
 };
 
 // A pool that is hard on a negotiator that caches. Equal arguments give equal pools.

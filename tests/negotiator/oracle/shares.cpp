@@ -121,29 +121,32 @@ int Shares::compare_turns(const std::string& a, const std::string& b) const {
   return compare_figures((usage(a) + 1) * priority(a), (usage(b) + 1) * priority(b));
 }
 
-std::string Shares::first_as_equals(const std::set<std::string>& submitters) const {
+std::string Shares::first_as_equals(const Bidders& bidders) const {
   const auto below_floor = [&](const std::string& submitter) {
     return usage(submitter) < standing(submitter).floor - kSlack;
   };
-  return *std::min_element(submitters.begin(), submitters.end(), [&](auto& a, auto& b) {
-    return below_floor(a) != below_floor(b) ? below_floor(a) : compare_turns(a, b) < 0;
-  });
+  const auto goes_before = [&](const Bidders::value_type& a, const Bidders::value_type& b) {
+    if (a.second != b.second) return a.second > b.second;
+    if (below_floor(a.first) != below_floor(b.first)) return below_floor(a.first);
+    return compare_turns(a.first, b.first) < 0;
+  };
+  return std::min_element(bidders.begin(), bidders.end(), goes_before)->first;
 }
 
-std::string Shares::first_by_group(const std::set<std::string>& submitters) const {
-  std::set<std::string> left = submitters;
+std::string Shares::first_by_group(const Bidders& bidders) const {
+  Bidders left = bidders;
   Branch at;
   for (std::size_t depth = 0; !at.own; ++depth) {
     std::vector<Branch> branches = children(at.group);
     std::erase_if(branches, [&](Branch branch) {
       return std::none_of(left.begin(), left.end(),
-                          [&](const std::string& name) { return path(name)[depth] == branch; });
+                          [&](const auto& bidder) { return path(bidder.first)[depth] == branch; });
     });
     at = *std::min_element(branches.begin(), branches.end(), [&](Branch a, Branch b) {
       const int present = compare_turns(a, usage(a), b, usage(b));
       return (present != 0 ? present : compare_turns(a, past_usage(a), b, past_usage(b))) < 0;
     });
-    std::erase_if(left, [&](const std::string& name) { return path(name)[depth] != at; });
+    std::erase_if(left, [&](const auto& bidder) { return path(bidder.first)[depth] != at; });
   }
   return first_as_equals(left);
 }

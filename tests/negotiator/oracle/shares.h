@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +17,9 @@ struct Branch {
 
   bool operator==(const Branch&) const = default;
 };
+
+// Submitters, with the priority class that orders their turns.
+using Bidders = std::map<std::string, std::int32_t>;
 
 // Whether a move may be made by priority, and how it stands to the quotas.
 struct Fairness {
@@ -41,8 +44,8 @@ class Shares {
   double priority(const std::string& submitter) const;
 
   // Whose turn it is among some submitters: down the tree, or as if all were in one group.
-  std::string first_by_group(const std::set<std::string>& submitters) const;
-  std::string first_as_equals(const std::set<std::string>& submitters) const;
+  std::string first_by_group(const Bidders& bidders) const;
+  std::string first_as_equals(const Bidders& bidders) const;
 
   // These tell whether going from this moment to `after` keeps within the bounds on a submitter.
   bool keeps_promises(const Shares& after, const std::string& submitter) const;

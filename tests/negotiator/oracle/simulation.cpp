@@ -23,7 +23,8 @@ std::vector<Machine>::iterator Simulation::find_slot(const std::string& name) {
 Amounts Simulation::start(const accountant::Match& match) {
   const Reader read(pool_);
   const Job job = job_of(match);
-  std::erase_if(pool_.jobs, [&](const Job& queued) { return queued.id == job.id; });
+  if (read.number("JobStatus", job.ad) != 1)
+    throw Error(fmt::format("job {} is not idle", match.job));
 
   Machine host = *find_slot(match.machine);
   const bool partitionable = read.value("PartitionableSlot", host.ad).is_true();
@@ -31,7 +32,7 @@ Amounts Simulation::start(const accountant::Match& match) {
     throw Error(fmt::format("{} is given away twice", host.name));
   }
   for (const accountant::Eviction& eviction : match.evictions) {
-    requeue(eviction);
+    requeue(eviction.slot, eviction.submitter);
     if (!partitionable) continue;
     host.ad = read.plus(host.ad, find_slot(eviction.slot)->ad);
     pool_.machines.erase(find_slot(eviction.slot));
@@ -53,14 +54,32 @@ Amounts Simulation::start(const accountant::Match& match) {
   return limits;
 }
 
-void Simulation::requeue(const accountant::Eviction& eviction) {
-  const auto known = running_.extract(eviction.slot);
-  if (known) {
-    pool_.jobs.push_back(known.mapped());
-  } else {
-    pool_.clusters = std::max<std::int64_t>(pool_.clusters, 1000);
-    pool_.add_jobs(1, without_domain(eviction.submitter));
+void Simulation::dismiss(const Dismissal& dismissal) {
+  const Reader read(pool_);
+  requeue(dismissal.slot, {});
+  const auto slot = find_slot(dismissal.slot);
+  if (!read.value("DynamicSlot", slot->ad).is_true()) {
+    set_text(slot->ad, "State", "Unclaimed");
+    for (const char* name : {"RemoteUser", "RemoteOwner", "AccountingGroup"}) {
+      slot->ad.erase(classad::Name(name));
+    }
+    return;
   }
+  Ad& parent = find_slot(slot->name.substr(slot->name.find('_') + 1))->ad;
+  parent = read.plus(parent, slot->ad);
+  pool_.machines.erase(slot);
+}
+
+void Simulation::requeue(const std::string& slot, const std::string& submitter) {
+  const Reader read(pool_);
+  for (Job& job : pool_.jobs) {
+    if (read.text("RemoteHost", job.ad) != slot) continue;
+    set(job.ad, "JobStatus", "1");
+    job.ad.erase(classad::Name("RemoteHost"));
+    return;
+  }
+  pool_.clusters = std::max<std::int64_t>(pool_.clusters, 1000);
+  pool_.add_jobs(1, without_domain(submitter));
 }
 
 void Simulation::run_on(Machine& slot, const Job& job, const std::string& submitter,
@@ -71,7 +90,10 @@ void Simulation::run_on(Machine& slot, const Job& job, const std::string& submit
   set_text(slot.ad, "ConcurrencyLimits", units);
   set_number(slot.ad, "TotalJobRunTime", 0);
   set_number(slot.ad, "CurrentRank", Reader(pool_).number("Rank", slot.ad, &job.ad));
-  running_[slot.name] = job;
+  set_text(slot.ad, "JobId", job.id.text());
+  Ad& running = std::ranges::find(pool_.jobs, job.id, &Job::id)->ad;
+  set(running, "JobStatus", "2");
+  set_text(running, "RemoteHost", slot.name);
 }
 
 void Simulation::pass_time(const accountant::Cycle& cycle, std::int64_t seconds) {

@@ -41,6 +41,7 @@ void read_state(Slot& slot, const config::Policy& policy, const Reader& read) {
   const std::string state = read.text("State", slot.ad);
   const std::string promised = either("PreemptingAccountingGroup", "PreemptingUser");
   const std::string holder = either("AccountingGroup", "RemoteUser");
+  slot.vacating = !promised.empty() || state == "Preempting";
   if (!promised.empty()) {
     slot.status = Status::off_offer;
     slot.holding = {promised, 0, read.limits("PreemptingConcurrencyLimits", slot.ad)};
@@ -76,12 +77,15 @@ void join_families(std::vector<Slot>& slots, const Reader& read) {
 
 std::vector<Slot> read_slots(const Pool& pool) {
   const Reader read(pool);
+  classad::Evaluator evaluator(pool.now);
   std::vector<Slot> slots;
   for (const Machine& machine : pool.machines) {
     if (!read.passes(pool.policy.slot_constraint.value, machine.ad)) continue;
     Slot& slot = slots.emplace_back(Slot{machine.name, machine.ad});
     slot.partitionable = read.value("PartitionableSlot", slot.ad).is_true();
     read_state(slot, pool.policy, read);
+    slot.taints = read_taints(slot.ad, evaluator);
+    slot.images = read_cached_images(slot.ad, evaluator);
   }
   const auto key = [](std::string_view name) {
     return std::pair(name.substr(name.find('@') + 1), name);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "negotiator/placement/images.h"
+#include "negotiator/placement/taints.h"
 #include "tests/negotiator/oracle/reader.h"
 
 namespace parley::negotiator::oracle {
@@ -16,7 +18,7 @@ struct Holding {
 };
 
 struct Slot {
-  enum class Status { free, preemptible, off_offer };
+  enum class Status { free, preemptible, off_offer, taken };  // the last in this cycle
 
   std::string name;
   Ad ad;  // as carving has left it
@@ -26,8 +28,13 @@ struct Slot {
   std::optional<std::size_t> parent;  // where a dynamic slot's resources go when it is evicted
   std::vector<std::size_t> children;  // those whose parent this is
   Holding holding;
+  bool vacating = false;
+  std::vector<Taint> taints;
+  std::vector<CachedImage> images;
 
   const Ad* machine() const { return whole ? &*whole : nullptr; }
+  bool is_carvable() const { return partitionable && status == Status::free; }
+  const Ad& emptied() const { return is_carvable() ? *whole : ad; }
 };
 
 // The slots that NEGOTIATOR_SLOT_CONSTRAINT keeps, in the order that breaks ties.
