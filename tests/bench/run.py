@@ -16,6 +16,7 @@ from pathlib import Path
 
 import hard_pools
 import make_pool
+import placed_pools
 
 USUAL_POOLS = ["busy", "fill", "preempt", "carve"]
 REAL_POOL = "real-slots"
@@ -24,6 +25,7 @@ REAL_POOL = "real-slots"
 @dataclass
 class Timing:
     matches: int
+    waiting: int
     load: float
     negotiate: float
     wall: float
@@ -41,6 +43,8 @@ def build_pool(name: str, scale: float, arguments: argparse.Namespace) -> Path:
         make_pool.write(name, folder, scale, seed=1)
     elif name == REAL_POOL:
         hard_pools.real_slots(r, scale, arguments.real).write(folder, r)
+    elif name in placed_pools.PLACED_POOLS:
+        placed_pools.PLACED_POOLS[name](r, scale).write(folder, r)
     else:
         make, usual_scale = hard_pools.HARD_POOLS[name]
         make(r, scale * usual_scale).write(folder, r)
@@ -62,7 +66,8 @@ def time_parley(folder: Path, arguments: argparse.Namespace) -> Timing:
         output.seek(0)
         plan = json.load(output)
     seconds = plan["seconds"]
-    return Timing(len(plan["matches"]), seconds["load"], seconds["negotiate"], wall, user + system, kilobytes / 1000)
+    return Timing(len(plan["matches"]), sum(backlog["jobs"] for backlog in plan["waiting"]), seconds["load"],
+                  seconds["negotiate"], wall, user + system, kilobytes / 1000)
 
 
 def median_run(folder: Path, arguments: argparse.Namespace) -> Timing:
@@ -86,7 +91,8 @@ def figures(folder: Path, arguments: argparse.Namespace) -> dict[str, str]:
     size = sum(os.path.getsize(path) for path in folder.glob("*.ads")) / 1e6
     row = {"Pool": folder.name.removesuffix("-1"), "Matches": f"{ours.matches:,}",
            "Read MB/s": f"{size / ours.load:,.0f}", "Negotiate s": f"{ours.negotiate:.3f}",
-           "Wall s": f"{ours.wall:.2f}", "CPU s": f"{ours.cpu:.2f}", "MB": f"{ours.megabytes:,.0f}"}
+           "Wall s": f"{ours.wall:.2f}", "CPU s": f"{ours.cpu:.2f}", "MB": f"{ours.megabytes:,.0f}",
+           "Jobs/s": f"{(ours.matches + ours.waiting) / ours.negotiate:,.0f}"}
     if arguments.peer:
         peer = time_peer(folder, arguments)
         seconds = peer["seconds"]
@@ -97,7 +103,7 @@ def figures(folder: Path, arguments: argparse.Namespace) -> dict[str, str]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    known = [*USUAL_POOLS, *hard_pools.HARD_POOLS, REAL_POOL]
+    known = [*USUAL_POOLS, *hard_pools.HARD_POOLS, REAL_POOL, *placed_pools.PLACED_POOLS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="POOL", help=f"any of {', '.join(known)}; by default all")
     parser.add_argument("--parley", type=Path, required=True)
