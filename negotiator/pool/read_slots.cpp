@@ -47,12 +47,6 @@ bool may_evict(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   return retirement <= run_seconds(ad.evaluator(), ad, reading.now);
 }
 
-// Retirement time means that a job is still there. Like HTCondor, believe that over the State.
-bool is_retiring(AdCursor& ad, const config::Policy& policy) {
-  return policy.consider_preemption.value && !policy.consider_early_preemption.value &&
-         ad.number(attr().retirement_time_remaining) > 0;
-}
-
 void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   const Attributes& names = attr();
   facts.holder = submitter_in(ad, names.preempting_accounting_group, names.preempting_user);
@@ -114,6 +108,12 @@ void warn_if_odd(const SlotFacts& facts, Warnings& warnings) {
 }
 
 }  // namespace
+
+// Retirement time means that a job is still there. Like HTCondor, believe that over the State.
+bool is_retiring(AdCursor& slot, const config::Policy& policy) {
+  return policy.consider_preemption.value && !policy.consider_early_preemption.value &&
+         slot.number(attr().retirement_time_remaining) > 0;
+}
 
 double run_seconds(classad::Evaluator& evaluator, const classad::Scope& slot, std::int64_t now) {
   const auto total = evaluator.attribute(attr().total_job_run_time, slot).number();

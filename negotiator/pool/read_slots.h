@@ -41,6 +41,9 @@ std::array<classad::Name, 4> usual_resources();
 // The amount of a resource that the slot advertises.
 double amount_of(AdCursor& slot, classad::Name resource);
 
+// Whether it is withheld from every job because its own has retirement time left.
+bool is_retiring(AdCursor& slot, const config::Policy& policy);
+
 // How long the job in a claimed slot has run.
 double run_seconds(classad::Evaluator& evaluator, const classad::Scope& slot, std::int64_t now);
 

@@ -120,6 +120,7 @@ struct MachineDiagnosis {
   double cores = 0;
   std::vector<const accountant::Match*> matches;
   std::optional<Hold> hold;
+  std::vector<std::string> taints;
   Sifting sifting;
   std::vector<Backlog> backlogs;  // of the waiting jobs that it would take; the longest first
 };

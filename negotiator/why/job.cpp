@@ -154,6 +154,20 @@ std::optional<Bound> bound_in_the_way(const Inquiry& inquiry, const Waiting& wai
   return std::nullopt;
 }
 
+bool competes(const QueuedJob& job, std::span<const Waiting* const> reasons) {
+  return reasons[job.place] != nullptr && reasons[job.place]->reason != Reason::fits_nowhere;
+}
+
+// Empty if none of them competes.
+std::optional<std::int32_t> top_class_among(std::span<const QueuedJob> jobs,
+                                            std::span<const Waiting* const> reasons) {
+  std::optional<std::int32_t> top;
+  for (const QueuedJob& job : jobs) {
+    if (competes(job, reasons)) top = std::max(top, std::optional(class_priority(job.terms)));
+  }
+  return top;
+}
+
 // By the turns that the next cycle would begin with.
 Line place_in_line(const Inquiry& inquiry, std::size_t place,
                    std::span<const Waiting* const> reasons) {
@@ -170,23 +184,30 @@ Line place_in_line(const Inquiry& inquiry, std::size_t place,
     const Submitter& submitter = pool.submitters[id];
     return std::span(pool.jobs).first(submitter.end_job).subspan(submitter.first_job);
   };
-  const auto competes = [&](const QueuedJob& job) {
-    return reasons[job.place] != nullptr && reasons[job.place]->reason != Reason::fits_nowhere;
-  };
+  const std::span<const QueuedJob> queue = queue_of(asker);
+  const auto found = std::ranges::find(queue, place, &QueuedJob::place);
+  if (found == queue.end()) return {};
+  const QueuedJob& own = *found;
 
-  std::vector<SubmitterId> rivals;
+  Turns turns(shares);
+  turns.set_class(asker, class_priority(own.terms));
+  std::vector<SubmitterId> rivals{asker};
   for (SubmitterId id = 0; id < pool.submitters.size(); ++id) {
-    if (pool.submitters[id].group != pool.submitters[asker].group) continue;
-    if (id == asker || std::ranges::any_of(queue_of(id), competes)) rivals.push_back(id);
+    if (id == asker || pool.submitters[id].group != pool.submitters[asker].group) continue;
+    if (const auto priority = top_class_among(queue_of(id), reasons)) {
+      turns.set_class(id, *priority);
+      rivals.push_back(id);
+    }
   }
   Line line;
-  Turns turns(shares);
   turns.begin(rivals, Turns::Order::as_one_group);
   for (; turns.next() != asker; ++line.submitters_ahead) turns.remove(*turns.next());
 
-  const std::span<const QueuedJob> queue = queue_of(asker);
-  const auto job = std::ranges::find(queue, place, &QueuedJob::place);
-  line.jobs_ahead = std::count_if(queue.begin(), job, competes);
+  line.jobs_ahead = std::ranges::count_if(queue, [&](const QueuedJob& job) {
+    const std::int32_t its = class_priority(job.terms);
+    const std::int32_t ours = class_priority(own.terms);
+    return competes(job, reasons) && (its != ours ? its > ours : &job < &own);
+  });
   return line;
 }
 

@@ -53,7 +53,11 @@ void describe_slot(Scene& scene, SlotId id, MachineDiagnosis& diagnosis) {
   const Pool& pool = scene.pool();
   const Slot& slot = pool.slots[id];
   SlotStates& states = scene.matching().states;
-  diagnosis.cores = scene.cores(slot.carvable ? states.with(id, pool.family_of(id).whole) : id);
+  diagnosis.cores = scene.cores(states.emptied(id));
+  const Topology& topology = scene.matching().placement.topology();
+  for (const Taint& taint : topology.taint_sets()[topology.taint_set_of(topology.host_of(id))]) {
+    diagnosis.taints.push_back(to_string(taint));
+  }
   if (slot.holder != kNone) diagnosis.holder = pool.submitters[slot.holder].name;
 
   if (states.current(id) == kNone) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "negotiator/pool/ids.h"
 #include "negotiator/why/phrases.h"
@@ -12,10 +12,13 @@ std::string backlog_phrase(std::span<const Backlog> backlogs, std::string_view w
   std::size_t jobs = 0;
   for (const Backlog& backlog : backlogs) jobs += backlog.jobs;
   const Backlog& longest = backlogs.front();
-  return fmt::format("{}{} {} {} because {}",
-                     longest.jobs < jobs ? fmt::format("{} of ", longest.jobs) : "", whose,
-                     counted(jobs, "idle job"), longest.jobs == 1 ? "waits" : "wait",
-                     cause_of(*longest.first));
+  // An objection speaks of one job.
+  const bool by_example = longest.jobs > 1 && !longest.first->objections.empty();
+  return fmt::format(
+      "{}{} {} {} {} {}", longest.jobs < jobs ? fmt::format("{} of ", longest.jobs) : "", whose,
+      counted(jobs, "idle job"), longest.jobs == 1 ? "waits" : "wait",
+      by_example ? fmt::format("as job {} does:", longest.example.text()) : "because",
+      cause_of(*longest.first));
 }
 
 Verdict headline(const GroupDiagnosis& group) {
@@ -116,6 +119,10 @@ Verdict verdict_on(const MachineDiagnosis& machine) {
   }
   if (is_free && !machine.matches.empty()) {
     notes.push_back(fmt::format("This cycle gives it {}.", counted(machine.matches.size(), "job")));
+  }
+  if (!machine.taints.empty()) {
+    notes.push_back(fmt::format("It has the taint{} {}.", machine.taints.size() > 1 ? "s" : "",
+                                fmt::join(machine.taints, ", ")));
   }
   if (!is_free && machine.hold) {
     notes.push_back(

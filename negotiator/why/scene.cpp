@@ -4,6 +4,7 @@
 
 #include "negotiator/pool/assemble.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/read_slots.h"
 
 namespace parley::negotiator::why {
 namespace {
@@ -27,7 +28,8 @@ Scene::Scene(const Inquiry& inquiry, const config::Policy& policy, std::span<con
                &inquiry.snapshot.commitments},
       pool_(read_pool({inquiry.snapshot.machines, jobs, inquiry.snapshot.commitments}, reading_)),
       matching_(pool_, inquiry.standings, reading_, available_instruction_sets().back()),
-      evaluator_(reading_.now) {
+      evaluator_(reading_.now),
+      cursor_(reading_.now) {
   const Plan& plan = inquiry.plan;
   for (std::size_t i = 0; i < plan.cycle.matches.size(); ++i) {
     apply(plan.cycle.matches[i], plan.grants.at(i));
@@ -68,13 +70,10 @@ SubmitterId Scene::submitter_named(std::string_view name) const {
 }
 
 std::vector<StateId> Scene::empty_machines() {
-  std::vector<StateId> states;
-  for (SlotId id = 0; id < pool_.slots.size(); ++id) {
-    const Slot& slot = pool_.slots[id];
-    if (slot.returns_to_parent()) continue;
-    const bool in_use = slot.carvable && pool_.family_of(id).whole != pool_.amounts[id];
-    states.push_back(in_use ? matching_.states.with(id, pool_.family_of(id).whole) : id);
-  }
+  const std::span<const SlotId> hosts = matching_.placement.topology().hosts();
+  std::vector<StateId> states(hosts.size());
+  std::ranges::transform(hosts, states.begin(),
+                         [&](SlotId host) { return matching_.states.emptied(host); });
   return states;
 }
 
@@ -90,11 +89,8 @@ std::vector<StateId> Scene::free_machines() const {
 }
 
 bool Scene::is_retiring(SlotId slot) {
-  // With preemption off, that is not why a claimed slot is unavailable.
-  const config::Policy& policy = reading_.policy;
-  if (!policy.consider_preemption.value || policy.consider_early_preemption.value) return false;
-  const classad::Ad& ad = pool_.slots[slot].machine->ad;
-  return evaluator_.attribute(attr().retirement_time_remaining, ad).number() > 0;
+  cursor_.move_to(pool_.slots[slot].machine->ad);
+  return negotiator::is_retiring(cursor_, reading_.policy);
 }
 
 double Scene::cores(StateId state) {

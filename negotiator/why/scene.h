@@ -3,6 +3,7 @@
 #include <map>
 
 #include "negotiator/match/matching.h"
+#include "negotiator/pool/ad_cursor.h"
 #include "negotiator/why/diagnosis.h"
 
 namespace parley::negotiator::why {
@@ -27,7 +28,6 @@ class Scene {
   // Each machine with nothing running on it.
   std::vector<StateId> empty_machines();
   std::vector<StateId> free_machines() const;
-  // Whether it is withheld from every job because its own has retirement time left.
   bool is_retiring(SlotId slot);
   double cores(StateId state);
 
@@ -42,6 +42,7 @@ class Scene {
   Pool pool_;
   Matching matching_;
   classad::Evaluator evaluator_;
+  AdCursor cursor_;
 };
 
 // A scene of one job, taken as idle and as passing NEGOTIATOR_JOB_CONSTRAINT.

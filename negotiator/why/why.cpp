@@ -123,6 +123,7 @@ void write(Json& json, const MachineDiagnosis& machine) {
   json.field("machine", machine.name);
   write_verdict(json, verdict_on(machine));
   json.field("cores", machine.cores).field("free_cores", machine.free_cores);
+  json.field("taints", machine.taints);
   write_holds(json, machine.hold ? std::span(&*machine.hold, 1) : std::span<const Hold>());
   write_backlogs(json, machine.backlogs);
   write_sifting(json, machine.sifting, false);
