@@ -23,7 +23,7 @@ parley_test(pages "parley_pages;parley_test_processes"
   dashboard_test.cpp figures_test.cpp pages_test.cpp)
 add_dependencies(pages_tests parley)
 
-parley_test(why "parley_collector;parley_test_processes" why_test.cpp)
+parley_test(why parley_test_processes why_test.cpp)
 add_dependencies(why_tests parley)
 
 parley_test(machines parley_test_processes machines_test.cpp)
@@ -40,7 +40,8 @@ target_compile_definitions(reserve_bench PRIVATE
 add_dependencies(reserve_bench parley)
 parley_compile_options(reserve_bench)
 
-parley_test(simulate "parley_accountant;parley_test_processes" simulate_test.cpp)
+parley_test(simulate "parley_accountant;parley_test_processes"
+  simulate_bookings_test.cpp simulate_placement_test.cpp simulate_test.cpp)
 add_dependencies(simulate_tests parley)
 
 parley_test(worker "parley_worker;parley_test_processes"

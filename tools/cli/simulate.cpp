@@ -18,11 +18,13 @@
 #include "collector/pages/pages.h"
 #include "config/configuration.h"
 #include "config/knob_reader.h"
+#include "config/reservations.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "tools/simulator/empty_machines.h"
 #include "tools/simulator/replay.h"
+#include "tools/simulator/workload/daemon_jobs.h"
 #include "tools/simulator/workload/read.h"
 
 namespace parley::cli {
@@ -37,6 +39,8 @@ struct SimulateOptions {
   std::vector<std::string> machines;
   std::string workload;
   std::string priorities;
+  std::string bookings;
+  std::string db;
   std::vector<std::string> swf_groups;
   std::string report;
   unsigned interval = kNoInterval;
@@ -44,7 +48,7 @@ struct SimulateOptions {
 
   std::vector<std::string> inputs() const {
     std::vector<std::string> files = machines;
-    files.insert(files.end(), {config, compare, workload, priorities});
+    files.insert(files.end(), {config, compare, workload, priorities, bookings, db});
     return files;
   }
 };
@@ -122,6 +126,28 @@ void warn_of_idle_groups(const Trial& trial, Warnings& warnings) {
                                   trial.summary.submitters.front().name)});
 }
 
+void warn_of_spared_jobs(const Trial& trial, const config::Policy& policy, Warnings& warnings) {
+  const auto kills = [](const auto& plan) { return plan.second.at_end == config::JobsAtEnd::kill; };
+  if (trial.summary.bookings.empty() || std::ranges::none_of(policy.reservations->plans, kills))
+    return;
+  warnings.push_back(
+      {{trial.config},
+       "RESERVATION_AT_END = kill is not replayed; the jobs of a closed booking carry on"});
+}
+
+std::vector<simulator::Order> orders_named_in(const SimulateOptions& options, Warnings& warnings) {
+  std::vector<simulator::Order> orders;
+  std::error_code absent;
+  if (!options.db.empty() && !std::filesystem::equivalent(options.db, options.workload, absent)) {
+    orders = simulator::ledger_orders(options.db);
+  }
+  if (!options.bookings.empty()) {
+    std::ranges::move(simulator::read_orders(options.bookings, warnings),
+                      std::back_inserter(orders));
+  }
+  return orders;
+}
+
 Trial run_trial(const Simulation& simulation, const std::string& config,
                 const simulator::Scenario& scenario, unsigned interval, Warnings& warnings) {
   Progress progress(config.empty() ? "replaying" : "replaying with " + config);
@@ -130,8 +156,9 @@ Trial run_trial(const Simulation& simulation, const std::string& config,
   }};
   if (interval != kNoInterval) how.interval = interval;
   Trial trial{config, replay(simulation.workload, simulation.machines, scenario, how, warnings)};
-  trial.summary = summarise(trial.outcome, scenario.policy);
+  trial.summary = summarise(trial.outcome, simulation.workload, scenario.policy);
   warn_of_idle_groups(trial, warnings);
+  warn_of_spared_jobs(trial, scenario.policy, warnings);
   return trial;
 }
 
@@ -161,12 +188,16 @@ void run_simulate(const SimulateOptions& options) {
     }
   }
 
+  std::vector<simulator::Order> orders = orders_named_in(options, warnings);
   const collector::AdStore store(read_machine_files(options.machines), {}, 1, warnings);
   const auto read_jobs = [&](const classad::ReadOptions& how) {
     return simulator::read_workload(options.workload, swf_groups, how, warnings);
   };
   Simulation simulation{options.workload, read_with_progress(options.workload, read_jobs),
                         simulator::empty_machines(store.snapshot().machines)};
+  std::ranges::move(orders, std::back_inserter(simulation.workload.orders));
+  expand_daemons(simulation.workload, simulation.machines, scenarios.front().second.policy,
+                 warnings);
   if (simulation.workload.jobs.empty()) {
     warnings.push_back({{options.workload},
                         "there is no job to replay; give the output of `condor_history -long`, "
@@ -201,6 +232,9 @@ void add_simulate_command(Command& parley) {
                "`condor_history -long` output, an SWF trace, or a ledger", Need::required);
   command.text("--priorities", options->priorities, "FILE",
                "Priorities at the start, as from `condor_userprio -long`");
+  command.text("--bookings", options->bookings, "FILE",
+               "A JSON array of definitions, each with its id, group and user");
+  command.text("--db", options->db, "FILE", "A ledger whose bookings to replay; it is only read");
   command.texts("--swf-group", options->swf_groups, "N=NAME",
                 "The group for a trace's group number; by default groupN");
   command.count("--interval", options->interval, 0, kLongestInterval,

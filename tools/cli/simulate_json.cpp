@@ -43,6 +43,30 @@ void write_services(Json& json, const Summary& summary) {
   json.end_array();
 }
 
+void write_booking_uses(Json& json, const Summary& summary) {
+  json.key("bookings").begin_array();
+  for (const simulator::BookingUse& one : summary.bookings) {
+    json.begin_object().field("id", one.id).field("group", one.group).field("user", one.user);
+    json.field("made", one.made).field("status", one.status);
+    json.field("reason", one.reason.empty() ? std::nullopt : std::optional(one.reason));
+    if (one.extent) {
+      json.field("start", one.extent->start).field("end", one.extent->end);
+    } else {
+      json.field("start", nullptr).field("end", nullptr);
+    }
+    json.field("booked_core_seconds", one.booked_core_seconds);
+    json.field("used_core_seconds", one.used_core_seconds);
+    json.field("jobs", one.jobs).field("started", one.started);
+    if (one.lateness) {
+      json.field("late_mean", one.lateness->mean).field("late_max", one.lateness->longest);
+    } else {
+      json.field("late_mean", nullptr).field("late_max", nullptr);
+    }
+    json.end_object();
+  }
+  json.end_array();
+}
+
 void write_fate(Json& json, const Simulation& simulation, const simulator::Outcome& outcome,
                 const simulator::JobFate& fate) {
   if (fate.last_run == simulator::kNoNumber) {
@@ -100,6 +124,7 @@ void write_trial(Json& json, const Simulation& simulation, const Trial& trial,
   for (const auto& [reason, jobs] : summary.unfinished) json.field(reason, jobs);
   json.end_object();
   write_services(json, summary);
+  write_booking_uses(json, summary);
   if (detail == SimulationDetail::timeline) return write_timeline(json, summary);
   write_replayed_jobs(json, simulation, trial.outcome);
 }

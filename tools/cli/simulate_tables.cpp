@@ -84,6 +84,27 @@ void print_services(const Column& first, const std::vector<Service>& services,
   print_tables({shares, waits});
 }
 
+void print_booking_uses(const std::vector<simulator::BookingUse>& bookings) {
+  Table table =
+      number_table({"BOOKING"}, {"CORE-HOURS", "USED", "JOBS", "STARTED", "MEAN LATE", "LATEST"});
+  std::string remarks;
+  for (const simulator::BookingUse& one : bookings) {
+    if (!one.reason.empty()) {
+      remarks += printable(fmt::format("Booking {} was {}{}.", one.id,
+                                       one.status == "refused" ? "refused: " : "", one.reason));
+      remarks += '\n';
+    }
+    if (!one.extent) continue;
+    const std::optional<simulator::Delays>& late = one.lateness;
+    table.add_row({one.id, work_hours(one.booked_core_seconds), work_hours(one.used_core_seconds),
+                   std::to_string(one.jobs), std::to_string(one.started),
+                   late ? format_duration(late->mean) : "-",
+                   late ? format_duration(static_cast<double>(late->longest)) : "-"});
+  }
+  print_tables({table});
+  if (!remarks.empty()) print("\n" + remarks);
+}
+
 // Leaves out those for whom nothing changes.
 Table difference_table(Column first, const std::vector<Difference>& differences) {
   Table table = number_table(std::move(first), {"", "MEAN WAIT", "LOST HOURS", "UNFINISHED"});
@@ -122,6 +143,7 @@ void print_simulation(const Simulation& simulation) {
     if (&trial != &trials.front()) print("\n");
     print_headline(trial);
     print_services({"GROUP"}, trial.summary.groups, trial.summary);
+    print_booking_uses(trial.summary.bookings);
   }
   if (trials.size() > 1) return print_comparison(trials[0], trials[1]);
   print_services({"SUBMITTER", Cells::submitters}, trials[0].summary.submitters, trials[0].summary);

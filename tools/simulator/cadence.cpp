@@ -28,7 +28,8 @@ Cadence::Cadence(std::optional<std::int64_t> interval, std::int64_t timer, std::
 void Cadence::note(Change change, std::int64_t now) {
   last_change_ = now;
   if (!batch_.since) batch_.since = now;
-  if (change == Change::other) return;
+  if (change == Change::booking) batch_.urgent = true;
+  if (change == Change::booking || change == Change::other) return;
   allowance_ += kAllowancePerChange;
   ++batch_.jobs;
   batch_.offsets += static_cast<double>(now - *batch_.since);
@@ -38,7 +39,8 @@ void Cadence::note(Change change, std::int64_t now) {
 std::optional<std::int64_t> Cadence::cycle_due() const {
   if (!batch_.since) return std::nullopt;
   if (interval_) return on_grid(last_change_);
-  const bool at_once = allowance_ >= 0 || batch_.departures * kSlotsPerDeparture >= slots_;
+  const bool at_once =
+      batch_.urgent || allowance_ >= 0 || batch_.departures * kSlotsPerDeparture >= slots_;
   return at_once ? last_change_ : *batch_.since + kLongestBatchSeconds;
 }
 

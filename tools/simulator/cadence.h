@@ -12,7 +12,7 @@ namespace parley::simulator {
 // clock, so equal input gives equal output.
 class Cadence {
  public:
-  enum class Change { arrival, departure, other };
+  enum class Change { arrival, departure, booking, other };
 
   // With an `interval`, cycles fall on its multiples from `start`; 0 is at every change, whatever
   // the cost. `timer` is NEGOTIATOR_INTERVAL.
@@ -36,6 +36,7 @@ class Cadence {
     std::optional<std::int64_t> since;
     std::int64_t jobs = 0;  // that came or went
     std::int64_t departures = 0;
+    bool urgent = false;
     double offsets = 0;  // the sum of their times, from `since`
   };
 

@@ -49,10 +49,17 @@ struct SubmitterTerms {
   double factor = 1;
 };
 
-// How much later than at once the changes were negotiated.
+// How much later than at once some things happened.
 struct Delays {
   double mean = 0;
   std::int64_t longest = 0;
+};
+
+struct BookingFate {
+  const Order* order = nullptr;  // in the workload
+  std::int64_t made = 0;
+  std::optional<reservations::Reservation> reservation;  // as the replanner last left it
+  std::string refusal;                                   // if there is none
 };
 
 struct Outcome {
@@ -64,6 +71,7 @@ struct Outcome {
   std::vector<SubmitterTerms> submitters;
   std::vector<accountant::GroupShare> groups;  // the policy's, with their quotas
   double held_core_seconds = 0;                // kept idle for wide jobs
+  std::vector<BookingFate> bookings;
   std::size_t cycles = 0;
   Delays delays;
 };

@@ -5,6 +5,7 @@
 
 #include "collector/live/ads.h"
 #include "collector/live/usage.h"
+#include "tools/simulator/bookings.h"
 #include "tools/simulator/cadence.h"
 #include "tools/simulator/jobs.h"
 
@@ -26,7 +27,8 @@ Moment earliest(std::initializer_list<Moment> moments) {
 }
 
 // Searching the claimed slots is most of a cycle's cost, and in vain if no rule can evict: every
-// machine ranks all jobs alike, all jobs are of one class, and priority counts for nothing.
+// machine ranks all jobs alike, all jobs are of one class, and priority counts for nothing. A
+// booked job evicts only by those rules too, and a taint needs no search.
 config::Policy without_vain_preemption(config::Policy policy, const Workload& workload,
                                        std::span<const negotiator::Machine> machines) {
   const auto has_taste = [](const negotiator::Machine& machine) {
@@ -60,7 +62,8 @@ class Replay {
                 released_.push_back({claim.submitter, claim.weight, time});
               }),
         cadence_(options.interval, scenario.negotiator_interval, now_),
-        usage_(scenario.standings, {}) {}
+        usage_(scenario.standings, {}),
+        bookings_(workload.orders, machines, policy_, now_) {}
 
   Outcome run() && {
     while (const Moment next = next_moment()) {
@@ -71,6 +74,7 @@ class Replay {
     }
     explain_leftovers();
     outcome_.delays = cadence_.delays();
+    outcome_.bookings = std::move(bookings_).finish();
     return std::move(outcome_);
   }
 
@@ -88,8 +92,11 @@ class Replay {
 
   Moment next_moment() {
     const Moment event = earliest({jobs_.next_arrival(), jobs_.next_end()});
-    if (!event && !cadence_.cycle_due() && now_ > outcome_.end + kPatienceSeconds) return {};
-    return earliest({event, cycle_due(), look_again_at_});
+    const bool any_waits = jobs_.waiting() > 0;
+    const std::int64_t give_up_at = std::max(outcome_.end, bookings_.horizon()) + kPatienceSeconds;
+    if (!event && !cadence_.cycle_due() && (!any_waits || now_ > give_up_at)) return {};
+    return earliest(
+        {event, cycle_due(), look_again_at_, any_waits ? bookings_.next_change() : Moment()});
   }
 
   void take_events() {
@@ -101,6 +108,9 @@ class Replay {
       jobs_.arrive();
       cadence_.note(Cadence::Change::arrival, now_);
     }
+    // The plans matter only to jobs that wait.
+    if (jobs_.waiting() > 0 && bookings_.advance(now_))
+      cadence_.note(Cadence::Change::booking, now_);
     if (look_again_at_ == now_) {
       look_again_at_.reset();
       note_unseen_change();
@@ -115,7 +125,10 @@ class Replay {
   }
 
   // All that is promised ahead of a cycle.
-  negotiator::Commitments commitments() const { return {.holds = holds_}; }
+  negotiator::Commitments commitments() {
+    bookings_.advance(now_);
+    return {holds_, bookings_.current()};
+  }
 
   negotiator::Plan negotiate(const negotiator::Options& how) {
     usage_.advance(policy_, now_);
@@ -194,6 +207,7 @@ class Replay {
   Jobs jobs_;
   Cadence cadence_;
   live::Usage usage_;
+  Bookings bookings_;
 
   std::vector<Release> released_;  // since the last cycle
   bool unseen_change_ = false;

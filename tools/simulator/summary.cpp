@@ -143,13 +143,14 @@ double Summary::share(double work) const {
   return capacity > 0 ? work / capacity : 0;
 }
 
-Summary summarise(const Outcome& outcome, const config::Policy& policy) {
+Summary summarise(const Outcome& outcome, const Workload& workload, const config::Policy& policy) {
   Summary summary{.start = outcome.start,
                   .end = outcome.end,
                   .pool_size = outcome.groups[config::kRootGroup].quota,
                   .held_core_seconds = outcome.held_core_seconds,
                   .cycles = outcome.cycles,
                   .delays = outcome.delays,
+                  .bookings = booking_uses(outcome, workload, policy),
                   .timeline = timeline_of(outcome, policy)};
   add_services(summary, outcome, policy);
   summary.utilisation = summary.share(summary.groups[config::kRootGroup].delivered);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/simulator/booking_use.h"
 #include "tools/simulator/promises.h"
 
 // A replay in figures. Work is in weighted seconds, and docs/simulate.md defines each figure.
@@ -58,12 +59,13 @@ struct Summary {
   std::vector<Service> groups;      // in the policy's order, so the whole pool is first
   std::vector<Service> submitters;  // by name
   std::map<std::string_view, std::size_t> unfinished;  // by reason
+  std::vector<BookingUse> bookings;
   Timeline timeline;
 
   // Work as a part of all that the pool could have done.
   double share(double work) const;
 };
 
-Summary summarise(const Outcome& outcome, const config::Policy& policy);
+Summary summarise(const Outcome& outcome, const Workload& workload, const config::Policy& policy);
 
 }  // namespace parley::simulator

@@ -73,6 +73,7 @@ Workload ledger_workload(const std::string& path, Warnings& warnings) {
                         "with one core; there are " +
                             std::to_string(unsized)});
   }
+  workload.orders = ledger_orders(path);
   workload.sort_by_arrival();
   return workload;
 }

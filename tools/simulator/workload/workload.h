@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "negotiator/snapshot.h"
+#include "tools/simulator/workload/orders.h"
 
 namespace parley::simulator {
 
@@ -21,7 +22,7 @@ struct WorkloadJob {
   std::int64_t run_seconds = 0;
 };
 
-// Jobs to replay, with no id twice.
+// Jobs to replay, with no id twice, and the bookings that are asked for meanwhile.
 class Workload {
  public:
   Workload() = default;
@@ -32,6 +33,7 @@ class Workload {
   void sort_by_arrival();
 
   std::vector<WorkloadJob> jobs;
+  std::vector<Order> orders;
   std::size_t left_out = 0;  // records that could not be replayed; each kind has a warning
 
  private:
