@@ -55,15 +55,16 @@ TEST_CASE("a replayed job goes further afield when its delay is over") {
 }
 
 TEST_CASE("a replayed job is evicted when its toleration runs out, and does not come back") {
-  const auto result =
-      Replayed(
-          whole_machine(1, R"(Taints = { [ Key = "repair"; Effect = "NoExecute"; Since = 10 ] })"
-                           "\n"),
-          replicas(1, 0,
-                   R"(Tolerations = { [ Key = "repair"; Operator = "Exists"; Seconds = 35 ] })"))
-          .json();
-  CHECK(fields_of(result.at("jobs"), {"start", "end", "status", "reason", "evictions"}) ==
-        "0 45 evicted placement 1;");
+  const auto fate = [](std::string_view since) {
+    const std::string taint =
+        fmt::format("Taints = [ Key = \"repair\"; Effect = \"NoExecute\"{} ]\n", since);
+    const std::string job =
+        replicas(1, 0, R"(Tolerations = [ Operator = "Exists"; Seconds = 35 ])");
+    return fields_of(Replayed(whole_machine(1, taint), job).json().at("jobs"),
+                     {"start", "end", "status", "reason", "evictions"});
+  };
+  CHECK(fate("; Since = 10") == "0 45 evicted placement 1;");
+  CHECK(fate("") == "0 35 evicted placement 1;");
 }
 
 TEST_CASE("a daemon template becomes a job on each machine that welcomes it") {

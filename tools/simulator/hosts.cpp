@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collector/live/marks.h"
+
 namespace parley::simulator {
 
 Hosts::Hosts(std::span<const negotiator::Machine> machines, negotiator::Index& index,
@@ -11,7 +13,10 @@ Hosts::Hosts(std::span<const negotiator::Machine> machines, negotiator::Index& i
   for (const negotiator::Machine& machine : machines) {
     const auto number = static_cast<HostNumber>(hosts_.size());
     const live::Room room(machine.ad, evaluator_);
-    hosts_.push_back({&machine, room, room});
+    // As on a server, a NoExecute taint with no Since dates from when it is first seen.
+    const live::SharedAd ad =
+        live::marked_ad(std::make_shared<classad::Ad>(machine.ad), nullptr, {}, {}, now);
+    hosts_.push_back({{machine.name, *ad, machine.origin}, room, room});
     numbers_.emplace(machine.name, number);
     mark_stale(number);
   }
@@ -19,7 +24,7 @@ Hosts::Hosts(std::span<const negotiator::Machine> machines, negotiator::Index& i
 
 Tenancy Hosts::claim(HostNumber host, classad::Ad piece) {
   Host& place = hosts_[host];
-  const std::string& machine = place.machine->name;
+  const std::string& machine = place.machine.name;
   Tenancy tenancy{host, 0, {.machine = machine, .piece = std::move(piece)}};
   if (tenancy.claim.piece.own().empty()) {
     place.claimed_whole = true;
@@ -43,7 +48,7 @@ Tenancy Hosts::claim(HostNumber host, classad::Ad piece) {
 }
 
 void Hosts::show(const Tenancy& tenancy) {
-  const negotiator::Machine& machine = *hosts_[tenancy.host].machine;
+  const negotiator::Machine& machine = hosts_[tenancy.host].machine;
   index_.put(negotiator::Machine{tenancy.claim.slot, live::claimed_slot(machine.ad, tenancy.claim),
                                  machine.origin});
 }
@@ -79,7 +84,7 @@ void Hosts::publish() {
     Host& place = hosts_[host];
     place.stale = false;
     if (place.claimed_whole) continue;
-    negotiator::Machine slot = *place.machine;
+    negotiator::Machine slot = place.machine;
     slot.ad = live::carved_slot(std::move(slot.ad), place.unclaimed, place.dynamic_slots);
     index_.put(std::move(slot));
   }

@@ -26,7 +26,7 @@ class Hosts {
   Hosts(std::span<const negotiator::Machine> machines, negotiator::Index& index, std::int64_t now);
 
   HostNumber number_of(std::string_view machine) const { return numbers_.at(machine); }
-  const classad::Ad& ad(HostNumber host) const { return hosts_[host].machine->ad; }
+  const classad::Ad& ad(HostNumber host) const { return hosts_[host].machine.ad; }
 
   // A claim holds its slot from the match until it ends or is evicted. With no piece it takes the
   // whole machine.
@@ -44,7 +44,7 @@ class Hosts {
 
  private:
   struct Host {
-    const negotiator::Machine* machine;
+    negotiator::Machine machine;
     live::Room unclaimed;
     live::Room unoccupied;
     std::vector<bool> numbers_taken;  // by dynamic slots, from 1
