@@ -105,8 +105,7 @@
   const bookings = (rows) => table([
     {title: "Booking", class: "name", cell: (row) => row.id},
     {title: "Group", class: "extra", cell: (row) => row.group},
-    {title: "Status", cell: ({status, reason}) =>
-      element("span", {class: status === "accepted" ? "good" : "bad"}, reason ? `${status}: ${reason}` : status)},
+    {title: "Status", cell: ({status}) => element("span", {class: status === "accepted" ? "good" : "bad"}, status)},
     figure("Core-hours", (row) => hours(row.booked_core_seconds)),
     figure("Used", (row) => hours(row.used_core_seconds)),
     figure("Jobs started", (row) => `${Format.number(row.started)} of ${Format.number(row.jobs)}`, true),
@@ -128,7 +127,8 @@
       groupBars(trial, "Waits by group", Format.duration,
         [["median", "wait_median", 2], ["mean", "wait_mean", 0], ["95%", "wait_p95", 1]]))),
     section(`groups-${n}`, "Groups", services("Group", trial.groups)),
-    trial.bookings.length > 0 && section(`bookings-${n}`, "Bookings", bookings(trial.bookings)),
+    trial.bookings.length > 0 && section(`bookings-${n}`, "Bookings", bookings(trial.bookings),
+      trial.bookings.filter((one) => one.reason).map((one) => note(`${one.id}: ${one.reason}.`))),
     section(`submitters-${n}`, "Submitters", element("details", {open: trial.submitters.length <= 20},
       element("summary", {}, Format.count(trial.submitters.length, "submitter")),
       services("Submitter", trial.submitters))),

@@ -124,7 +124,7 @@ TEST_CASE("each form of the report says which bookings were refused, and why") {
   Browser browser;
   browser.open("file://" + pool.scratch.path("report.html"));
   CHECK(browser.texts("#bookings-0 td .good") == std::vector<std::string>{"accepted"});
-  CHECK_THAT(browser.texts("#bookings-0 td .bad").at(0), Contains("earliest time"));
+  CHECK_THAT(browser.texts("#bookings-0").at(0), Contains("earliest time"));
   browser.screenshot("simulation-bookings");
   CHECK(browser.errors().empty());
 }
