@@ -25,11 +25,16 @@ RunsByJob recorded_runs(accountant::LedgerReader& ledger, Workload& workload) {
   ledger.for_each_match({}, [&](const accountant::CycleStamp&, const accountant::Match& match) {
     std::optional<double>& weight = runs[{workload.keep(match.schedd), match.job}].weight;
     if (!weight) weight = match.weight;
-    for (const accountant::Eviction& victim : match.evictions) {
-      runs[{workload.keep(victim.schedd), victim.job}].evicted_seconds += victim.run_seconds;
-    }
     return true;
   });
+  // Only this query includes the evictions that made room for no match.
+  ledger.for_each_match(
+      {.only_evicting = true}, [&](const accountant::CycleStamp&, const accountant::Match& match) {
+        for (const accountant::Eviction& victim : match.evictions) {
+          runs[{workload.keep(victim.schedd), victim.job}].evicted_seconds += victim.run_seconds;
+        }
+        return true;
+      });
   return runs;
 }
 
