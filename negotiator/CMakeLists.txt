@@ -83,6 +83,9 @@ parley_library(negotiator
   search/rank_orders.cpp
   search/scan.cpp
   search/untouched_fits.cpp
+  sleep/lull.cpp
+  sleep/sleepers.cpp
+  sleep/watch.cpp
   why/group.cpp
   why/job.cpp
   why/job_sentences.cpp

@@ -25,6 +25,10 @@ Work measure_work(const Matching& matching, const JobQueues& queues) {
             .idle_jobs = matching.pool.jobs.size(),
             .shapes = matching.shapes.size(),
             .clauses = matching.clauses.size()};
+  for (ShapeId id = 0; !matching.pool.sleep.empty() && id < matching.shapes.size(); ++id) {
+    const Shape& shape = matching.shapes[id];
+    if (shape.sleep != Sleep::awake) work.sleeping_jobs += shape.jobs.size();
+  }
   queues.report(work);
   matching.memo.report(work);
   return work;

@@ -49,6 +49,9 @@ void Dealer::serve_bookings() {
 
 void Dealer::serve_holds() {
   for (HeldHost& hold : matching_.placement.held().all()) {
+    Shapes& shapes = matching_.shapes;
+    const ShapeId shape = shapes.holding(hold.job, shapes.of(hold.submitter));
+    if (shape != kNone && shapes.rouse(shape)) queues_.splits(hold.submitter);
     if (const auto choice = review_hold(matching_, queues_, hold))
       make_match(*choice, Pass::surplus);
   }

@@ -7,6 +7,7 @@
 
 #include "negotiator/cycle.h"
 #include "negotiator/pool/assemble.h"
+#include "negotiator/sleep/sleepers.h"
 
 namespace parley::negotiator {
 
@@ -14,6 +15,8 @@ namespace parley::negotiator {
 // no new place in the order.
 class IndexedSlots {
  public:
+  explicit IndexedSlots(Sleepers& sleepers) : sleepers_(sleepers) {}
+
   void put(Machine machine) {
     auto known = by_name_.find(machine.name);
     if (known == by_name_.end()) {
@@ -22,7 +25,7 @@ class IndexedSlots {
       known = by_name_.emplace(entry.machine.name, &entry).first;
     }
     Entry& entry = *known->second;
-    entry.machine.ad = std::move(machine.ad);
+    sleepers_.note_replaced(entry.machine, std::exchange(entry.machine.ad, std::move(machine.ad)));
     entry.machine.origin = machine.origin;
     if (!std::exchange(entry.present, true)) ++present_;
     mark_unread(entry);
@@ -31,6 +34,7 @@ class IndexedSlots {
   void remove(std::string_view name) {
     const auto known = by_name_.find(name);
     if (known == by_name_.end() || !std::exchange(known->second->present, false)) return;
+    sleepers_.note_removed(known->second->machine);
     known->second->machine.ad = {};
     known->second->facts = {.in_pool = false};
     --present_;
@@ -109,6 +113,7 @@ class IndexedSlots {
     sorted_ = order_.size();
   }
 
+  Sleepers& sleepers_;
   std::vector<std::unique_ptr<Entry>> order_;
   std::size_t sorted_ = 0;  // how many at the front of order_
   std::size_t present_ = 0;
@@ -122,7 +127,8 @@ class IndexedSlots {
 
 class IndexedJobs {
  public:
-  void put(Job job) {
+  // Returns its place.
+  std::size_t put(Job job) {
     remove(job.id);
     std::size_t place = jobs_.size();
     if (vacant_.empty()) {
@@ -134,6 +140,7 @@ class IndexedJobs {
     places_.emplace(key_of(job.id), place);
     jobs_[place] = std::move(job);
     unread_.push_back(place);
+    return place;
   }
 
   // Its place is not used again until the queues have forgotten it.
@@ -199,7 +206,8 @@ class IndexedJobs {
 class Index::Contents {
  public:
   config::Policy policy;
-  IndexedSlots slots;
+  Sleepers sleepers;
+  IndexedSlots slots{sleepers};
   IndexedJobs jobs;
   Commitments commitments;
 };
@@ -216,14 +224,19 @@ void Index::set_policy(config::Policy policy) {
   contents_->policy = std::move(policy);
   contents_->slots.forget_readings();
   contents_->jobs.forget_readings();
+  contents_->sleepers.note_new_policy();
 }
 
 void Index::put(Machine machine) { contents_->slots.put(std::move(machine)); }
-void Index::put(Job job) { contents_->jobs.put(std::move(job)); }
+void Index::put(Job job) { contents_->sleepers.note_new_job(contents_->jobs.put(std::move(job))); }
 void Index::remove_machine(std::string_view name) { contents_->slots.remove(name); }
 void Index::remove_job(const JobId& id) { contents_->jobs.remove(id); }
 void Index::set_commitments(Commitments commitments) {
   contents_->commitments = std::move(commitments);
+}
+
+void Index::set_sweep_interval(std::int64_t seconds) {
+  contents_->sleepers.set_sweep_interval(seconds);
 }
 
 const Job& Index::job(std::size_t place) const { return contents_->jobs.at(place); }
@@ -236,8 +249,14 @@ Plan Index::negotiate(const accountant::Standings& standings, std::int64_t now,
   const std::span<const SlotFacts* const> slots = contents_->slots.read(reading);
   const IdleJobs& jobs = contents_->jobs.read(reading);
   if (options.phase_done) options.phase_done("update");
-  return run_cycle(assemble_pool(slots, contents_->slots.names(), jobs, reading), standings,
-                   reading, options);
+  Pool pool = assemble_pool(slots, contents_->slots.names(), jobs, reading);
+  Sleepers& sleepers = contents_->sleepers;
+  sleepers.catch_up(pool, reading);
+  const std::size_t examined =
+      options.explain ? 0 : sleepers.put_to_sleep(pool, standings, reading);
+  Plan plan = run_cycle(pool, standings, reading, options);
+  plan.work.searches += examined;
+  return plan;
 }
 
 }  // namespace parley::negotiator

@@ -28,6 +28,10 @@ class Index {
   // They stand until they are set again; a cycle does not feed its own holds back.
   void set_commitments(Commitments commitments);
 
+  // Lets a refused job sleep through the cycles that do not explain, until an event that could help
+  // it. All wake for the first cycle after each such interval. With 0, as at first, none sleeps.
+  void set_sweep_interval(std::int64_t seconds);
+
   // An odd ad earns its warning only in the first cycle after it was put. The index stays sound if
   // Options::phase_done abandons the cycle by throwing.
   Plan negotiate(const accountant::Standings& standings, std::int64_t now,

@@ -79,6 +79,7 @@ struct Work {
 
   std::size_t slots = 0;
   std::size_t idle_jobs = 0;
+  std::size_t sleeping_jobs = 0;  // those of them for which an Index did not search
   std::size_t shapes = 0;
   std::size_t clauses = 0;
   std::size_t rank_orders = 0;

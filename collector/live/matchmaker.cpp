@@ -37,6 +37,7 @@ void Matchmaker::take_in(CycleInput& input) {
   } else if (input.policy) {
     index_->set_policy(std::move(*input.policy));
   }
+  index_->set_sweep_interval(input.sweep_interval);
   if (input.commitments) index_->set_commitments(commitments_ = std::move(*input.commitments));
 
   classad::Evaluator evaluator(input.now);

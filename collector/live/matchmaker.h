@@ -18,6 +18,7 @@ struct CycleInput {
   std::vector<JobKey> withdrawn_jobs;
   std::vector<JobRecord> jobs;                         // that wait or have a claim
   std::optional<negotiator::Commitments> commitments;  // if they are new
+  std::int64_t sweep_interval = 0;
 };
 
 // Adds the slot, and its dynamic slots, as the negotiator sees them.

@@ -170,6 +170,7 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
                        std::abs(now - ads_taken_at_) > kLongestDelayOfAds;
   CycleInput input{
       .now = now, .standings = usage_.standings(), .slots = slots_.take_changes(all_ads)};
+  input.sweep_interval = settings_.negotiator_interval;
   input.commitments = keeper_.take_commitments();
   if (std::exchange(policy_is_new_, false)) input.policy = settings_.policy;
   for (const JobKey key : queue_.take_changed_jobs()) {

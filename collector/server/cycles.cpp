@@ -125,7 +125,8 @@ void Cycles::take_in(Result result, Clock::duration took) {
   CycleRecord record{.time = result.plan.cycle.time,
                      .seconds = std::chrono::duration<double>(took).count(),
                      .idle_jobs = result.plan.work.idle_jobs,
-                     .slots = result.plan.work.slots};
+                     .slots = result.plan.work.slots,
+                     .sleeping_jobs = result.plan.work.sleeping_jobs};
   record.matches = pool_.end_cycle(std::move(result.plan), unix_now());
 
   if (recent_.size() == kRecordsKept) recent_.pop_front();

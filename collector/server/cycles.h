@@ -15,6 +15,7 @@ struct CycleRecord {
   std::size_t matches = 0;
   std::size_t idle_jobs = 0;  // when it began
   std::size_t slots = 0;
+  std::size_t sleeping_jobs = 0;
 };
 
 // Since the server started. Cycles that gave way or failed do not count.

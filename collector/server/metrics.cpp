@@ -166,6 +166,8 @@ void expose_cycles(Exposition& out, const Figures& figures) {
   if (figures.recent_cycles.empty()) return;
   const CycleRecord& last = figures.recent_cycles.back();
   out.add("last_cycle_duration_seconds", "Time taken by the last cycle.", last.seconds);
+  out.add("last_cycle_sleeping_jobs", "Idle jobs that the last cycle had no need to search for.",
+          static_cast<double>(last.sleeping_jobs));
   out.add("last_cycle_timestamp_seconds", "Unix time at which the last cycle began.",
           static_cast<double>(last.time));
 }

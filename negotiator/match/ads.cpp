@@ -62,6 +62,17 @@ Ads::Ads(const Pool& pool, const config::Policy& policy, const Shares& shares, c
   }
 }
 
+void Ads::look_beyond_the_cycle() {
+  for (const Side side : {Side::job, Side::machine}) {
+    for (std::size_t i = 0; i < kFigureNames.size(); ++i) {
+      const auto figure = static_cast<Figure>(i);
+      define(side, name_of(side, figure), {Nature::changing, figure});
+    }
+    define(side, attr().whole_ad, {Nature::changing});
+  }
+  define(Side::job, attr().clock, {Nature::changing});
+}
+
 void Ads::define(Side side, Name name, Entry entry) {
   std::vector<Entry>& entries = side == Side::job ? job_entries_ : machine_entries_;
   if (name.key() >= entries.size()) entries.resize(name.key() + 1);

@@ -48,6 +48,10 @@ class Ads {
     return side == Side::job ? subject : states_.slot_of(subject);
   }
 
+  // Takes as changing all that may differ in a later cycle though the ads do not: the added
+  // attributes, the clock and random numbers. Call before anything is evaluated.
+  void look_beyond_the_cycle();
+
   void enter(Pass pass) { pass_ = pass; }
   // Usage is shown as if these were gone, until the next call.
   void assume_gone(Victims victims) { assumed_gone_ = victims; }

@@ -143,7 +143,7 @@ bool Memo::learn(Formula& formula, const Pair& pair) {
         in_sight = false;
       } else if (!classes->has(name)) {
         classes = &classes->with(name);
-        if (side == Side::job) shapes_.note_read(name);
+        side == Side::job ? shapes_.note_read(name) : machine_names_.add({&name, 1});
         if (formula.decides_fit) fit_news_.push_back(&formula);
       }
     }

@@ -78,6 +78,7 @@ class Memo {
   std::optional<ClassId> fit_class(ShapeId shape);
 
   std::size_t formula_count() const { return formulas_.size(); }
+  const std::vector<classad::Name>& machine_names_read() const { return machine_names_.list(); }
   void report(Work& work) const;
 
  private:
@@ -101,6 +102,7 @@ class Memo {
   std::deque<Formula> formulas_;
   boost::unordered_flat_map<std::tuple<classad::Expr, Side, Meaning, Sight>, Formula*> by_expr_;
   std::size_t results_kept_ = 0;
+  NameSet machine_names_;
 
   std::vector<const Formula*> fit_news_;  // those that have read more since fit_class() last looked
   Partition* fit_classes_ = &jobs_;

@@ -31,6 +31,7 @@ classad::Value Pair::value(const classad::Expr& expr, Side owner) {
   const WatchedAd& other = owner == Side::job ? machine_ : job_;
   classad::Value result = evaluator_.evaluate(expr, ad(owner), &other, seed_);
   if (evaluator_.aborted() != classad::Abort::none) aborted_ = evaluator_.aborted();
+  if (evaluator_.take_clock_read()) job_.find(attr().clock);  // noted only where it may change
   if (evaluator_.drew_random()) {
     // The seed comes from both subjects.
     job_.note(attr().whole_ad);

@@ -17,12 +17,13 @@ namespace parley::negotiator {
 using classad::Name;
 
 Shapes::Shapes(const Pool& pool) : pool_(pool), queues_(pool.submitters.size()) {
-  if (pool.any_terms) {
-    add_by_terms();
-    return;
-  }
-  for (SubmitterId id = 0; id < pool.submitters.size(); ++id) {
-    const Submitter& submitter = pool.submitters[id];
+  pool.any_terms ? add_by_terms() : add_by_submitter();
+  if (!pool.sleep.empty()) set_sleepers_apart();
+}
+
+void Shapes::add_by_submitter() {
+  for (SubmitterId id = 0; id < pool_.submitters.size(); ++id) {
+    const Submitter& submitter = pool_.submitters[id];
     if (submitter.first_job == submitter.end_job) continue;
     std::vector<JobIndex> jobs(submitter.end_job - submitter.first_job);
     std::iota(jobs.begin(), jobs.end(), submitter.first_job);
@@ -71,6 +72,31 @@ void Shapes::add_by_terms() {
       shapes_[shape].jobs.push_back(job);
     }
   }
+}
+
+void Shapes::set_sleepers_apart() {
+  std::vector<Shape> parts;
+  for (Shape& shape : shapes_) {
+    shape.sleep = pool_.sleep[shape.sample];
+    for (const Sleep sleep : {Sleep::awake, Sleep::for_room, Sleep::for_machine}) {
+      if (sleep == shape.sleep) continue;
+      const auto leaves = [&](JobIndex job) { return pool_.sleep[job] == sleep; };
+      std::vector<JobIndex> jobs;
+      std::ranges::copy_if(shape.jobs, std::back_inserter(jobs), leaves);
+      if (jobs.empty()) continue;
+      std::erase_if(shape.jobs, leaves);
+      const JobIndex sample = jobs.front();
+      parts.push_back({shape.submitter, sample, std::move(jobs), 0, std::nullopt, sleep});
+    }
+  }
+  adopt(parts);
+}
+
+bool Shapes::rouse(ShapeId id) {
+  if (shapes_[id].sleep != Sleep::for_room) return false;
+  shapes_[id].sleep = Sleep::awake;
+  queues_[shapes_[id].submitter].names_applied = 0;
+  return true;
 }
 
 std::vector<classad::Attribute> ShapeAd::attributes() const {
@@ -125,7 +151,9 @@ std::vector<Shape> Shapes::split_all(SubmitterId submitter) {
   Queue& queue = queues_[submitter];
   const std::size_t first_name = std::exchange(queue.names_applied, names_read_.size());
   std::vector<Shape> parts;
-  for (const ShapeId id : queue.shapes) split(shapes_[id], first_name, parts);
+  for (const ShapeId id : queue.shapes) {
+    if (shapes_[id].sleep == Sleep::awake) split(shapes_[id], first_name, parts);
+  }
   return parts;
 }
 

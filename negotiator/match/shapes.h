@@ -18,6 +18,8 @@ struct Shape {
   std::vector<JobIndex> jobs;
   std::size_t matched = 0;
   std::optional<Obstacle> obstacle;  // what last kept it from a machine that would take it
+  // Sleepers need not be alike. Their shape is neither searched for nor split.
+  Sleep sleep = Sleep::awake;
 
   std::span<const JobIndex> waiting() const { return std::span(jobs).subspan(matched); }
 
@@ -57,6 +59,9 @@ class Shapes {
   // The same for all submitters, on several threads. Returns those whose shapes split.
   std::vector<SubmitterId> refine_all(unsigned threads);
 
+  // Wakes a shape that sleeps for room, and says whether it did. It must then be refined.
+  bool rouse(ShapeId id);
+
   // Call before much is read of the shape's sample.
   void prefetch_sample(ShapeId id) const;
 
@@ -68,7 +73,9 @@ class Shapes {
     std::size_t names_applied = 0;
   };
 
+  void add_by_submitter();
   void add_by_terms();
+  void set_sleepers_apart();
   std::vector<Shape> split_all(SubmitterId submitter);
   void split(Shape& shape, std::size_t first_name, std::vector<Shape>& parts) const;
   bool adopt(std::vector<Shape>& parts);

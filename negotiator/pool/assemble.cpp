@@ -52,6 +52,7 @@ std::vector<std::string> add_slots(Pool& pool, std::span<const SlotFacts* const>
                           .weight = facts->weight,
                           .availability = facts->availability,
                           .vacating = facts->vacating});
+    pool.any_claim_outranked = pool.any_claim_outranked || facts->may_be_outranked;
     pool.concurrency_limits.push_back(facts->concurrency_limits);
     const std::string_view holder = text_of(facts->holder);
     if (holder.empty()) continue;

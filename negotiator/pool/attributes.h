@@ -64,6 +64,8 @@ struct Attributes {
 
   // Recorded as read by an evaluation that could tell an ad from every other.
   Name whole_ad{"(the whole ad)"};
+  // And by one that asked for the time.
+  Name clock{"(the clock)"};
 };
 
 inline const Attributes& attr() {

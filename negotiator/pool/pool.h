@@ -60,6 +60,13 @@ struct QueuedJob {
   const Terms* terms = nullptr;
 };
 
+// What a job is known to wait for, so that a cycle need not search for it.
+enum class Sleep : std::uint8_t {
+  awake,
+  for_room,     // it fits no free room, and nothing can be evicted
+  for_machine,  // it fits no machine, even an empty one
+};
+
 using ClusterKey = std::pair<std::int64_t, std::string_view>;
 
 inline ClusterKey cluster_of(const Job& job) { return {job.id.cluster, job.id.schedd}; }
@@ -95,6 +102,9 @@ struct Pool {
   std::vector<Submitter> submitters;  // all with idle jobs or claims, by name
   std::vector<QueuedJob> jobs;        // the idle ones, by submitter and then in queue order
 
+  std::vector<Sleep> sleep;  // by job; empty if all are awake
+
+  bool any_claim_outranked = false;      // a machine might evict for a job that it ranks higher
   bool any_terms = false;                // among the idle jobs
   const RunningJobs* running = nullptr;  // never null
   std::shared_ptr<const void> readings;  // keeps the terms and running jobs, unless an Index does

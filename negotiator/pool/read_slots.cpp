@@ -47,6 +47,17 @@ bool may_evict(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   return retirement <= run_seconds(ad.evaluator(), ad, reading.now);
 }
 
+// False only if no job's Rank can pass the CurrentRank.
+bool may_be_outranked(const AdCursor& ad) {
+  const auto fixed_figure = [&](classad::Name name) -> std::optional<double> {
+    const classad::Expr* expr = ad.find(name);
+    if (expr == nullptr) return 0;
+    return expr->literal() != nullptr ? expr->literal()->number() : std::nullopt;
+  };
+  const std::optional<double> rank = fixed_figure(attr().rank);
+  return !(rank && rank <= fixed_figure(attr().current_rank));
+}
+
 void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   const Attributes& names = attr();
   facts.holder = submitter_in(ad, names.preempting_accounting_group, names.preempting_user);
@@ -72,6 +83,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   const bool evictable = claimed && facts.kind != SlotKind::partitionable &&
                          !text_of(facts.holder).empty() && may_evict(ad, reading, facts);
   facts.availability = evictable ? Availability::evictable : Availability::unavailable;
+  facts.may_be_outranked = evictable && may_be_outranked(ad);
 }
 
 SlotFacts read_slot(const Machine& machine, AdCursor& ad, const Reading& reading) {

@@ -18,6 +18,7 @@ struct SlotFacts {
   SlotKind kind = SlotKind::fixed;
   Availability availability = Availability::free;
   bool vacating = false;
+  bool may_be_outranked = false;
   bool in_pool = true;
   bool in_pool_size = true;
   bool depends_on_time = false;

@@ -132,7 +132,10 @@ class HoldGranter {
         for (const SlotId host : usable) close(host);
         return false;
       }
-      if (hold_best_host({kNone, job, submitter, matching_.now}, shape)) {
+      // That was true of the first job of a sleeping shape, and the others may differ.
+      if (matching_.shapes.rouse(shape)) {
+        lines_.erase(submitter);
+      } else if (hold_best_host({kNone, job, submitter, matching_.now}, shape)) {
         line_up(*line, shape);
         return true;
       }

@@ -106,6 +106,7 @@ void JobQueues::enqueue(Queue& queue, std::span<const ShapeId> shapes) {
 }
 
 std::optional<Outcome> JobQueues::search(ShapeId shape, Pass pass) {
+  if (matching_.shapes[shape].sleep != Sleep::awake) return Outcome{};
   Outcome outcome = finder_.search(shape, pass);
   const SubmitterId submitter = matching_.shapes[shape].submitter;
   if (pass == deciding_pass(matching_, submitter))

@@ -10,6 +10,11 @@ parley_compile_options(parley_oracle)
 parley_test(negotiator parley_oracle
   conformance_test.cpp examples_test.cpp promised_test.cpp properties_test.cpp recipes_test.cpp)
 parley_test(placement parley_oracle placement_cases_test.cpp placement_properties_test.cpp)
+parley_test(sleep parley_oracle sleep_test.cpp)
 parley_test(placement_inputs parley_negotiator daemons_test.cpp placement_inputs_test.cpp)
+
+add_executable(sleep_bench EXCLUDE_FROM_ALL ../bench/sleep_bench.cpp)
+target_link_libraries(sleep_bench PRIVATE parley_oracle)
+parley_compile_options(sleep_bench)
 
 add_subdirectory(reservations)
