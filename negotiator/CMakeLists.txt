@@ -80,6 +80,7 @@ parley_library(negotiator
   search/lineup.cpp
   search/matches.cpp
   search/objections.cpp
+  search/prospects.cpp
   search/rank_orders.cpp
   search/scan.cpp
   search/untouched_fits.cpp

@@ -48,6 +48,7 @@ void Dealer::serve_bookings() {
 }
 
 void Dealer::serve_holds() {
+  matching_.ads.enter(Pass::surplus);
   for (HeldHost& hold : matching_.placement.held().all()) {
     Shapes& shapes = matching_.shapes;
     const ShapeId shape = shapes.holding(hold.job, shapes.of(hold.submitter));
@@ -55,6 +56,7 @@ void Dealer::serve_holds() {
     if (const auto choice = review_hold(matching_, queues_, hold))
       make_match(*choice, Pass::surplus);
   }
+  matching_.placement.held().keep_quota();
 }
 
 void Dealer::keep_promises() {

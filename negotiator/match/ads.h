@@ -53,6 +53,7 @@ class Ads {
   void look_beyond_the_cycle();
 
   void enter(Pass pass) { pass_ = pass; }
+  Pass pass() const { return pass_; }
   // Usage is shown as if these were gone, until the next call.
   void assume_gone(Victims victims) { assumed_gone_ = victims; }
 

@@ -27,6 +27,7 @@ enum class Refusal : std::uint8_t {
   too_far,
   class_quota,
   held,
+  held_quota,
   booked,
   booked_quota,
   booking_not_begun,

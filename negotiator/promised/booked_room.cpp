@@ -161,7 +161,8 @@ const BookedNeed* BookedRoom::spoils_quota(SubmitterId taker, double weight, dou
   const Shares& shares = matching_.shares;
   for (BranchId id = shares.account(taker).branch; id != kRootBranch;
        id = shares.branch(id).parent) {
-    if (!shares.branch(id).capped) continue;
+    // Booked room is part of what a group is promised.
+    if (!shares.branch(id).capped && matching_.ads.pass() != Pass::promises) continue;
     std::multimap<double, double> open;  // the weights of the needs that have begun, by end
     double booked = 0;
     for (const BookedNeed& need : std::span(needs_).first(needs_pinned_)) {

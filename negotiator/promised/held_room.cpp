@@ -63,6 +63,25 @@ void HeldRoom::open(HeldHost& hold) {
   hold.job = kNone;
 }
 
+void HeldRoom::keep_quota() {
+  const Shares& shares = matching_.shares;
+  for (const HeldHost& hold : holds_) {
+    if (hold.job == kNone) continue;
+    kept_.resize(shares.branch_count());
+    for (BranchId id = shares.account(hold.submitter).branch; id != kRootBranch;
+         id = shares.branch(id).parent) {
+      if (!shares.branch(id).capped) continue;
+      double weight = hold.cost;
+      for (const Tenant& tenant : matching_.placement.tenants().on(hold.host)) {
+        if (tenant.holder != kNone && shares.is_within(shares.account(tenant.holder).branch, id))
+          weight -= tenant.weight;
+      }
+      kept_[id] = {kept_[id].weight + std::max(0.0, weight),
+                   std::min(kept_[id].needed_at, hold.ready_at.value_or(now_))};
+    }
+  }
+}
+
 Outlook HeldRoom::outlook(SlotId host, const Amounts& piece) {
   Tenants& tenants = matching_.placement.tenants();
   std::vector<std::pair<double, const Amounts*>> declared;

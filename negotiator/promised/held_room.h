@@ -15,6 +15,14 @@ struct HeldHost {
   SubmitterId submitter = kNone;
   std::int64_t since = 0;
   std::optional<double> ready_at;
+  double cost = 0;  // of the job
+};
+
+// The part of a capped group's quota that its held jobs will need, beyond what the group's jobs on
+// those machines give back.
+struct KeptQuota {
+  double weight = 0;
+  double needed_at = kInfinity;
 };
 
 // How soon a partitionable slot is likely to have room for a piece.
@@ -39,6 +47,13 @@ class HeldRoom {
   // Only before any other job has been refused for it.
   void open(HeldHost& hold);
 
+  // Call the first once the holds have been reviewed, and the second after the last pass.
+  void keep_quota();
+  void release_quota() { kept_.clear(); }
+  KeptQuota kept_in(BranchId branch) const {
+    return branch < kept_.size() ? kept_[branch] : KeptQuota{};
+  }
+
   Outlook outlook(SlotId host, const Amounts& piece);
 
  private:
@@ -46,6 +61,7 @@ class HeldRoom {
   double now_;
   std::vector<HeldHost> holds_;
   std::vector<std::uint32_t> index_on_;  // by slot
+  std::vector<KeptQuota> kept_;          // by branch
 };
 
 }  // namespace parley::negotiator

@@ -70,7 +70,9 @@ void Finder::wake(ShapeId shape) {
 
 Outcome Finder::search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules) {
   const auto search = [&](Screen* screen) {
-    Outcome outcome = free_room_.search(shape, pass, screen);
+    const bool refused = rules != nullptr && rules->check_job();
+    Outcome outcome =
+        refused ? Outcome{.wait = Wait::for_eviction} : free_room_.search(shape, pass, screen);
     if (screen != nullptr && screen->skipped) outcome.retry_after(Wait::for_eviction);
     claimed_room_.search(shape, pass, outcome, screen);
     return outcome;

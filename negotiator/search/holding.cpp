@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "negotiator/pool/attributes.h"
+#include "negotiator/search/prospects.h"
 #include "negotiator/search/scan.h"
 #include "negotiator/share/turns.h"
 
@@ -17,21 +18,28 @@ constexpr std::int64_t kLongestBlindHold = std::int64_t{2} * 86400;
 // Each costs a look at every machine. The rest get their holds in the next cycles.
 constexpr std::size_t kMostWideShapes = 4;
 
+// As many for the shapes that a cap refuses just now.
+constexpr std::size_t kMostCappedShapes = 8;
+
+// Whether no cap or ceiling would be in the way once the jobs on the host have ended.
+bool drain_lifts_caps(Matching& matching, ShapeId shape, SlotId host, double cost) {
+  VictimList gone;
+  for (const Tenant& tenant : matching.placement.tenants().on(host)) {
+    if (tenant.holder != kNone) gone.push_back({tenant.claim, tenant.holder, tenant.weight});
+  }
+  const Shares& shares = matching.shares;
+  const SubmitterId taker = matching.shapes[shape].submitter;
+  return !shares.obstacle(Pass::surplus, taker, cost, view(gone));
+}
+
 // What the shape would take of the host when it is empty, if it could and may.
 std::optional<Price> price_when_empty(Matching& matching, ShapeId shape, SlotId host) {
   const StateId empty = matching.states.emptied(host);
   if (matching.clauses.first_denial(shape, empty)) return std::nullopt;
   std::optional<Price> price = matching.pricing.price(shape, empty);
-  if (!price || matching.obstacle(Pass::surplus, shape, price->cost, price->limits))
-    return std::nullopt;
-  return price;
-}
-
-// A request is rounded up only where there is room for that.
-Amounts least_piece(Matching& matching, ShapeId shape, SlotId host) {
-  const Need& need = matching.pricing.need(shape);
-  if (need.piece_is_certain) return need.piece;
-  return matching.pricing.price(shape, matching.states.emptied(host))->piece;
+  const bool may = price && !matching.limits.obstacle(price->limits, {}) &&
+                   drain_lifts_caps(matching, shape, host, price->cost);
+  return may ? price : std::nullopt;
 }
 
 class HoldGranter {
@@ -61,11 +69,13 @@ class HoldGranter {
 
   void grant_new_holds(std::span<const SubmitterId> submitters) {
     std::vector<StateId> hosts;
+    double lightest = kInfinity;
     for (const Family& family : matching_.pool.families) {
       const bool open =
           matching_.pool.slots[family.parent].carvable && held_.on(family.parent) == nullptr;
-      if (open && has_room_for(family.parent))
-        hosts.push_back(matching_.states.emptied(family.parent));
+      if (!open || !has_room_for(family.parent)) continue;
+      hosts.push_back(matching_.states.emptied(family.parent));
+      lightest = std::min(lightest, family.whole_weight);
     }
     hosts_left_ = hosts.size();
     if (hosts.empty()) return;
@@ -75,7 +85,8 @@ class HoldGranter {
     for (const SubmitterId submitter : submitters)
       turns.set_class(submitter, class_of_next(submitter));
     turns.begin(submitters, Turns::Order::by_group);
-    while (hosts_left_ > 0 && (plan_.holds.empty() || weight_left_ > 0) && !is_out_of_time_) {
+    while (hosts_left_ > 0 && (plan_.holds.empty() || weight_left_ + kTolerance >= lightest) &&
+           wide_shapes_ < kMostWideShapes) {
       const std::optional<SubmitterId> submitter = turns.next();
       if (!submitter) break;
       hold_for_next_job(*submitter) ? turns.update(*submitter) : turns.remove(*submitter);
@@ -83,10 +94,6 @@ class HoldGranter {
   }
 
  private:
-  struct Prospect {
-    SlotId host = kNone;
-    double seconds = 0;
-  };
   using Line = std::set<std::pair<JobIndex, ShapeId>>;
 
   bool has_room_for(SlotId host) const {
@@ -117,7 +124,7 @@ class HoldGranter {
     if (first != jobs.end()) line.emplace(*first, shape);
   }
 
-  // False once the submitter's next job is narrow: that one takes the next room that is freed.
+  // False once the submitter's next job needs no hold: that one takes the next room that suits it.
   bool hold_for_next_job(SubmitterId submitter) {
     for (Line* line = &line_of(submitter); !line->empty(); line = &line_of(submitter)) {
       const auto [job, shape] = *line->begin();
@@ -128,10 +135,7 @@ class HoldGranter {
         continue;
       }
       line->erase(line->begin());
-      if (!usable.empty() && !is_wide(shape, usable)) {
-        for (const SlotId host : usable) close(host);
-        return false;
-      }
+      if (!usable.empty() && !find_prospects(shape, usable)) return false;
       // That was true of the first job of a sleeping shape, and the others may differ.
       if (matching_.shapes.rouse(shape)) {
         lines_.erase(submitter);
@@ -148,7 +152,9 @@ class HoldGranter {
     if (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1)) return {};
     Pricing& pricing = matching_.pricing;
     const Limits::ListId limits = pricing.need(shape).limits.value_or(Limits::kNoLimits);
-    if (matching_.obstacle(Pass::surplus, shape, pricing.least_piece_cost(shape), limits))
+    const double cost = pricing.least_piece_cost(shape);
+    const std::optional<Obstacle> cap = matching_.obstacle(Pass::surplus, shape, cost, limits);
+    if (cap && (cap->reason != Reason::group_quota || ++capped_shapes_ > kMostCappedShapes))
       return {};
     const Rulebook* rules = matching_.placement.rulebook(shape);
     if (rules != nullptr && rules->check_job()) return {};
@@ -159,42 +165,31 @@ class HoldGranter {
     while (const std::optional<StateId> state = scan.next()) {
       const SlotId host = matching_.states.slot_of(*state);
       if (scan.admits() && pricing.fits(shape, *state) &&
-          !(rules != nullptr && rules->check({host}))) {
+          !(rules != nullptr && rules->check({host})) &&
+          (!cap || drain_lifts_caps(matching_, shape, host, cost))) {
         usable.push_back(host);
       }
     }
     return usable;
   }
 
-  // If so, it lists the hosts worth holding, the soonest last.
-  bool is_wide(ShapeId shape, std::span<const SlotId> usable) {
-    const auto could_be_nibbled = [&](SlotId host) {
-      const Amounts piece = least_piece(matching_, shape, host);
-      const Amounts& free = matching_.states.amounts(matching_.states.current(host));
-      if (covers(free, piece)) return false;
-      const Amounts lacking = remainder(piece, free);
-      return std::ranges::any_of(matching_.placement.tenants().on(host), [&](const Tenant& tenant) {
-        return !covers(*tenant.piece, lacking);
-      });
-    };
-    if (std::ranges::none_of(usable, could_be_nibbled)) return false;
-    is_out_of_time_ = prospects_.size() + 1 == kMostWideShapes;
-
-    std::vector<Prospect>& prospects = prospects_[shape];
-    for (const SlotId host : usable) {
-      if (!could_be_nibbled(host) && !reopened_.contains(host)) continue;
-      prospects.push_back({host, held_.outlook(host, least_piece(matching_, shape, host)).seconds});
+  // False if no machine will be held for the shape.
+  bool find_prospects(ShapeId shape, std::span<const SlotId> usable) {
+    Prospects found = prospects_of(matching_, shape, usable,
+                                   [&](SlotId host) { return reopened_.contains(host); });
+    if (!found.is_wide) {
+      for (const SlotId host : usable) close(host);
+      return false;
     }
-    std::ranges::sort(prospects, std::greater(),
-                      [](const Prospect& one) { return std::pair(one.seconds, one.host); });
-    return true;
+    ++wide_shapes_;
+    return !(prospects_[shape] = std::move(found.hosts)).empty();
   }
 
   bool hold_best_host(HeldHost hold, ShapeId shape) {
     const auto prospects = prospects_.find(shape);
     if (prospects == prospects_.end()) return false;
-    for (std::vector<Prospect>& left = prospects->second; !left.empty(); left.pop_back()) {
-      hold.host = left.back().host;
+    for (std::vector<SlotId>& left = prospects->second; !left.empty(); left.pop_back()) {
+      hold.host = left.back();
       if (closed_.contains(hold.host) || !has_room_for(hold.host)) continue;
       const std::optional<Price> price = price_when_empty(matching_, shape, hold.host);
       if (!price) return false;
@@ -240,8 +235,9 @@ class HoldGranter {
   boost::unordered_flat_set<SlotId> closed_;
   std::size_t hosts_left_ = 0;
   std::map<SubmitterId, Line> lines_;
-  std::map<ShapeId, std::vector<Prospect>> prospects_;
-  bool is_out_of_time_ = false;
+  std::map<ShapeId, std::vector<SlotId>> prospects_;
+  std::size_t wide_shapes_ = 0;
+  std::size_t capped_shapes_ = 0;
 };
 
 }  // namespace
@@ -257,11 +253,12 @@ std::optional<Choice> review_hold(Matching& matching, JobQueues& queues, HeldHos
   }
   std::optional<Offer> offer =
       queues.finder().search_free_room(shape, {.few = {&hold.host, 1}}).offer;
-  const bool may_help = price_when_empty(matching, shape, hold.host) &&
-                        !matching.placement.refuses(shape, {hold.host});
+  const std::optional<Price> price = price_when_empty(matching, shape, hold.host);
+  const bool may_help = price && !matching.placement.refuses(shape, {hold.host});
   if (queues.splits(hold.submitter)) return review_hold(matching, queues, hold);
 
   if (may_help && !offer) {
+    hold.cost = price->cost;
     hold.ready_at = held.outlook(hold.host, least_piece(matching, shape, hold.host)).ready_at;
     if (hold.ready_at || matching.now - hold.since < kLongestBlindHold) return std::nullopt;
   }
@@ -273,6 +270,7 @@ std::optional<Choice> review_hold(Matching& matching, JobQueues& queues, HeldHos
 void grant_holds(Matching& matching, std::span<const SubmitterId> submitters, Plan& plan) {
   if (matching.policy.max_held_fraction.value == 0 || matching.pool.families.empty()) return;
   HoldGranter granter(matching, plan);
+  matching.placement.held().release_quota();
   granter.keep_earlier_holds();
   if (plan.cycle.matches.size() < matching.pool.jobs.size()) granter.grant_new_holds(submitters);
 }

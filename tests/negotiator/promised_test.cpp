@@ -115,6 +115,21 @@ TEST_CASE("a machine is held for a wide job that comes first") {
   }
 }
 
+TEST_CASE("a machine of borrowed room is held before one that would win no share back") {
+  HeldPool pool(
+      "GROUP_NAMES = a, b, c\nGROUP_QUOTA_a = 8\nGROUP_QUOTA_b = 16\nGROUP_ACCEPT_SURPLUS = true");
+  pool.add_machine(0, "b.bo", undeclared(16)).add_machine(0, "c.cy", undeclared(8));
+  CHECK(held_machines(pool.add_jobs(1, "a.ana", kEightCores).cycle()) == Texts{"m1"});
+}
+
+TEST_CASE("where one ending job would do, only a submitter who is owed room gets a hold") {
+  HeldPool pool;
+  pool.add_machine(0, "bo", undeclared(1), 8).add_machine(0, "bo", undeclared(8));
+  const auto [submitter, holds] =
+      GENERATE(table<std::string, std::size_t>({{"bo", 0}, {"ana", 1}}));
+  CHECK(pool.add_jobs(1, submitter, kEightCores).cycle().holds.size() == holds);
+}
+
 TEST_CASE("nothing is held unless a wide job deserves it") {
   HeldPool pool("GROUP_NAMES = small\nGROUP_QUOTA_small = 4");
   pool.add_machine(0, "bo", undeclared(8));
@@ -163,12 +178,36 @@ TEST_CASE("a held machine's freed cores go to nobody else") {
     CHECK(started_for(pool.cycle(), "ana") == 3);
   }
   SECTION("until a cap would refuse its job") {
-    pool.standing("bo").ceiling = 10;
+    pool.standing("bo").ceiling = 7;
     CHECK(started_for(pool.cycle(), "ana") == 3);
   }
   SECTION("until it has waited two days on jobs of unknown length") {
     pool.commitments.holds[0].since = pool.now - 172'800;
     CHECK(started_for(pool.cycle(), "ana") == 3);
+  }
+}
+
+TEST_CASE("a hold keeps a capped group's quota too") {
+  HeldPool pool("GROUP_NAMES = g\nGROUP_QUOTA_g = 8");
+  SECTION("it is granted where the group's own jobs are in the way") {
+    pool.add_machine(0, "g.bo", undeclared(8))
+        .add_jobs(9, "g.bo")
+        .add_jobs(1, "g.ana", kEightCores);
+    CHECK(held_machines(pool.cycle()) == Texts{"m0"});
+  }
+  SECTION("but not where they would stay") {
+    pool.add_machine(0, "g.bo", undeclared(4)).add_machine(0, "cy", undeclared(8));
+    CHECK(pool.add_jobs(1, "g.ana", kEightCores).cycle().holds.empty());
+  }
+  SECTION("what is freed there is not used up elsewhere") {
+    pool.add_machine(3, "g.bo", undeclared(5)).add_machine(4).add_jobs(1, "g.ana", kEightCores);
+    pool.hold_for_last_job("m0", "g.ana").add_jobs(9, "g.bo").add_jobs(1, "cy");
+    const Plan plan = pool.cycle();
+    CHECK(started_for(plan, "g.bo") == 0);
+    CHECK(started_for(plan, "cy") == 1);
+    CHECK_THAT(reason_for(plan, "g.bo"),
+               Contains("reserved: the rest of its group's quota is held"));
+    CHECK(held_machines(plan) == Texts{"m0"});
   }
 }
 
@@ -268,6 +307,15 @@ TEST_CASE("room is drained ahead of a booking") {
     CHECK(started_for(plan, "a.ana") == 2);
     CHECK_THAT(reason_for(plan, "a.ana"), Contains("reserved: the rest of its group's quota"));
   }
+}
+
+TEST_CASE("a booking comes out of its own group's promise") {
+  const int start = GENERATE(0, 100);
+  HeldPool pool(kTwoGroups);
+  pool.add_machine(16).book("r1", "b", start, 200, 8).add_jobs(8, "a.ana").add_jobs(8, "b.bo");
+  const Plan plan = pool.cycle();
+  CHECK(started_for(plan, "a.ana") == 8);
+  CHECK(started_for(plan, "b.bo") == 0);
 }
 
 TEST_CASE("a job that names a booking") {
