@@ -127,14 +127,14 @@ void Census::copy_accounts(accountant::Accounts accounts, const config::Policy& 
   }
   for (const accountant::SubmitterAccount& account : accounts.submitters) {
     const auto place = places.find(account.name);
-    const accountant::SubmitterStanding& standing = account.standing;
-    (place != places.end() ? users[place->second] : users.emplace_back()) = {
-        .name = account.name,
-        .group = account.group,
-        .priority = standing.real_priority * account.factor.value_or(1),
-        .usage = standing.usage,
-        .demand = account.demand,
-        .accumulated_seconds = standing.accumulated_seconds};
+    UserFigures& user = place != places.end() ? users[place->second] : users.emplace_back();
+    user.name = account.name;
+    user.group = account.group;
+    user.priority = account.standing.real_priority;
+    if (account.factor) user.priority *= *account.factor;
+    user.usage = account.standing.usage;
+    user.demand = account.demand;
+    user.accumulated_seconds = account.standing.accumulated_seconds;
   }
   figures_.groups = in_tree_order(accounts);
   figures_.limits = std::move(accounts.limits);
