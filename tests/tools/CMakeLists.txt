@@ -41,7 +41,8 @@ add_dependencies(reserve_bench parley)
 parley_compile_options(reserve_bench)
 
 parley_test(simulate "parley_accountant;parley_test_processes"
-  simulate_bookings_test.cpp simulate_placement_test.cpp simulate_test.cpp)
+  simulate_bookings_test.cpp simulate_placement_test.cpp simulate_test.cpp tuning_guide_test.cpp
+  wide_jobs_test.cpp)
 add_dependencies(simulate_tests parley)
 
 parley_test(worker "parley_worker;parley_test_processes"
