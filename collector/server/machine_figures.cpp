@@ -69,11 +69,7 @@ class MachineCounter {
   }
 
   Host& host_of(const classad::Ad& slot) {
-    std::string_view name = live::text_in(slot, live::names().machine);
-    if (name.empty()) {
-      name = live::text_in(slot, live::names().name);
-      name.remove_prefix(name.rfind('@') + 1);
-    }
+    const std::string_view name = live::host_name_of(slot);
     const auto [known, added] = hosts_.try_emplace(name, figures_.hosts.size());
     if (added) figures_.hosts.push_back({std::string(name)});
     return figures_.hosts[known->second];

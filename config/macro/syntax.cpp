@@ -53,6 +53,11 @@ std::size_t find_unnested(std::string_view text, std::size_t from, std::string_v
   return std::string_view::npos;
 }
 
+bool is_among(std::string_view word, std::string_view list) {
+  return std::ranges::any_of(
+      split_list(list), [&](std::string_view other) { return equal_ignoring_case(word, other); });
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 100;
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");

@@ -28,6 +28,9 @@ std::optional<Opening> find_opening(std::string_view text, std::size_t from);
 // The first of `wanted` that stands outside parentheses opened after `from`, or npos.
 std::size_t find_unnested(std::string_view text, std::size_t from, std::string_view wanted);
 
+// Whether a list such as "a, b c" has the word, in any case.
+bool is_among(std::string_view word, std::string_view list);
+
 // A user's text for a message: quoted, escaped and cut short.
 std::string excerpt(std::string_view text);
 

@@ -86,16 +86,11 @@ void apply_template(std::string_view name, const Location& where, MacroTable& ma
 }
 
 // Empty for an unknown category.
-std::vector<std::string_view> templates_of(std::string_view category) {
+std::string_view templates_of(std::string_view category) {
   for (const Category& known : kCategories) {
-    if (equal_ignoring_case(known.name, category)) return split_list(known.templates);
+    if (equal_ignoring_case(known.name, category)) return known.templates;
   }
   return {};
-}
-
-bool is_among(std::string_view name, const std::vector<std::string_view>& names) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](std::string_view known) { return equal_ignoring_case(known, name); });
 }
 
 // The names in "A, B(x, y) C".
@@ -119,13 +114,13 @@ std::vector<std::string_view> template_names(std::string_view list, const Locati
 bool is_template(std::string_view name) {
   const std::vector<std::string_view> parts = split_list(name, ":");
   if (parts.empty()) return false;
-  const std::vector<std::string_view> known = templates_of(parts[0]);
+  const std::string_view known = templates_of(parts[0]);
   return parts.size() == 1 ? !known.empty() : is_among(parts[1], known);
 }
 
 void use_templates(std::string_view category, std::string_view templates, const Location& where,
                    MacroTable& macros) {
-  const std::vector<std::string_view> known = templates_of(category);
+  const std::string_view known = templates_of(category);
   if (known.empty()) {
     throw Error(where, fmt::format("{} is not a category of templates; write use ROLE, FEATURE, "
                                    "POLICY or SECURITY, then a colon and the template",
@@ -133,7 +128,7 @@ void use_templates(std::string_view category, std::string_view templates, const 
   }
   for (const std::string_view name : template_names(templates, where)) {
     if (!is_among(name, known)) {
-      const std::optional<std::string_view> meant = nearest(name, known);
+      const std::optional<std::string_view> meant = nearest(name, split_list(known));
       throw Error(where, fmt::format("use {} has no template {}; {}", category, excerpt(name),
                                      meant ? fmt::format("did you mean {}?", *meant)
                                            : "correct the name or remove the line"));

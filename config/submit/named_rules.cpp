@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -114,12 +113,6 @@ constexpr auto kUnhonouredCommands = std::to_array<UnhonouredCommands>({
      "want_job_networking starter_debug starter_log erase_output_and_error_on_restart "
      "deferral_window deferral_prep_time cron_window cron_prep_time"},
 });
-
-bool is_among(std::string_view word, std::string_view list) {
-  const std::vector<std::string_view> words = split_list(list);
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view other) { return equal_ignoring_case(word, other); });
-}
 
 classad::Expr plain_value(Draft& draft, const Setting& setting, Kind kind) {
   using classad::Value;

@@ -64,7 +64,10 @@ std::vector<CachedImage> read_cached_images(const classad::Scope& machine,
   std::ranges::sort(images, [](const CachedImage& a, const CachedImage& b) {
     return std::tie(a.name, b.megabytes) < std::tie(b.name, a.megabytes);
   });
-  images.erase(std::ranges::unique(images, {}, &CachedImage::name).begin(), images.end());
+  const auto same_name = [](const CachedImage& a, const CachedImage& b) {
+    return a.name == b.name;
+  };
+  images.erase(std::unique(images.begin(), images.end(), same_name), images.end());
   return images;
 }
 
