@@ -4,6 +4,7 @@
 #include <functional>
 #include <tuple>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "collector/live/admission.h"
@@ -44,9 +45,9 @@ std::vector<GroupFigures> in_tree_order(const accountant::Accounts& accounts) {
 void add_jobs_to_groups(const std::vector<UserFigures>& users, std::vector<GroupFigures>& tree) {
   std::map<std::string_view, JobCounts> counts;
   for (const UserFigures& user : users) counts[user.group].add(user.jobs);
-  for (auto group = tree.rbegin(); group != tree.rend(); ++group) {
-    group->jobs = counts[group->share.name];
-    counts[group->share.parent].add(group->jobs);
+  for (GroupFigures& group : boost::adaptors::reverse(tree)) {
+    group.jobs = counts[group.share.name];
+    counts[group.share.parent].add(group.jobs);
   }
 }
 

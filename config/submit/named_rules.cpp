@@ -10,6 +10,8 @@
 namespace parley::submit {
 namespace {
 
+using config::is_among;
+
 constexpr std::string_view kNoTransfer =
     "Parley transfers no files; the job uses its folder on the shared file system";
 constexpr std::string_view kNoContainers =

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <fmt/core.h>
 
 #include "negotiator/reservations/planner.h"
@@ -56,9 +57,8 @@ std::optional<Shortage> lack_of_capacity(const Site& site, const GroupPlan& plan
     Shortage shortage{fmt::format("the capacity of {} fell to {}, with {} booked at {}",
                                   plan.state.group, in_words(site.capacity, *resource),
                                   in_words(booked, *resource), time_in_words(time))};
-    for (auto entry = plan.reservations.rbegin(); entry != plan.reservations.rend(); ++entry) {
-      if (adds_to(entry->second.held_at(time), excess))
-        shortage.suspects.push_back(entry->second.id);
+    for (const auto& [number, reservation] : boost::adaptors::reverse(plan.reservations)) {
+      if (adds_to(reservation.held_at(time), excess)) shortage.suspects.push_back(reservation.id);
     }
     return shortage;
   }
@@ -132,8 +132,8 @@ std::vector<Reservation> replan(const Site& site, const std::string& group, Plan
   Replanner replanner(site, plans);
   // Those that have lost their machines go first, as their room may save others.
   std::vector<Shortage> stranded;
-  for (auto entry = plan.reservations.rbegin(); entry != plan.reservations.rend(); ++entry) {
-    if (auto shortage = lack_of_machines(site, entry->second, window)) {
+  for (const auto& [number, reservation] : boost::adaptors::reverse(plan.reservations)) {
+    if (auto shortage = lack_of_machines(site, reservation, window)) {
       stranded.push_back(std::move(*shortage));
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include "negotiator/search/matches.h"
 
 namespace parley::negotiator {
@@ -114,8 +116,7 @@ std::vector<Choice> Gangs::try_out(Gang& gang, const Round& round) {
     placed.insert(std::ranges::upper_bound(placed, choice->job), choice->job);
     choices.push_back(std::move(*choice));
   }
-  for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice)
-    take_back_match(matching_, *choice);
+  for (const Choice& choice : boost::adaptors::reverse(choices)) take_back_match(matching_, choice);
   matching_.states.end_trial();
   if (choices.size() == gang.missing()) return choices;
 

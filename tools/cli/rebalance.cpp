@@ -90,7 +90,7 @@ void print_rebalancing(const boost::json::value& result) {
         {cell_of(one, "job"), cell_of(one, "schedd"), cell_of(one, "slot"), cell_of(one, "cause")});
   }
   const auto mended = std::count_if(imbalances.begin(), imbalances.end(),
-                                    [](const auto& one) { return one.at("mended") == true; });
+                                    [](const auto& one) { return one.at("mended").as_bool(); });
   print(fmt::format("{} {}, which mends {} of {}.\n",
                     result.at("dry_run") == true ? "Would evict" : "Evicting",
                     count_of(dismissals.size(), "job"), mended,
