@@ -57,7 +57,7 @@ void wait_for_series(Browser& browser, std::string_view panel, std::string_view 
 
 void check_nothing_injected(Browser& browser) {
   CHECK(browser.texts("main :is(img, script, i), td.name b").empty());
-  CHECK(browser.errors() == Texts{});
+  CHECK_THAT(browser.errors(), Catch::Equals(Texts{}));
 }
 
 TEST_CASE("the dashboard shows a pool, with markup in names as text") {

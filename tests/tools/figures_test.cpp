@@ -27,7 +27,7 @@ std::string checked_metrics(const WatchedPool& pool) {
   CHECK_THAT(response.content_type, Catch::StartsWith("text/plain; version=0.0.4"));
   const Outcome verdict =
       Process({"check", "metrics"}, {.input = response.body, .program = "promtool"}).wait();
-  CHECK(verdict.out + verdict.err == std::string());
+  CHECK_THAT(verdict.out + verdict.err, Catch::Equals(""));
   CHECK(verdict.status == 0);
   return response.body;
 }

@@ -26,7 +26,7 @@ TEST_CASE("a standalone page carries Chart.js, and keeps markup in its title and
   browser.screenshot("standalone");
   CHECK(browser.texts("title, td") == std::vector{name, name});
   CHECK(browser.evaluate("Chart.instances[0].scales.y.max") == 5);
-  CHECK(browser.errors() == std::vector<std::string>{});
+  CHECK_THAT(browser.errors(), Catch::Equals(std::vector<std::string>{}));
 
   browser.evaluate("document.body.append(Dom.element('img', {src: 'page.png'}))");
   browser.wait_for("document.images[0].complete");

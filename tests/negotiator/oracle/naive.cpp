@@ -123,7 +123,7 @@ class NaiveCycle {
 
   std::string whose_turn(Bidders left, Pass pass) const {
     if (pass == Pass::autoregroup) {
-      for (auto& [submitter, priority] : left) priority = 0;
+      for (auto& bidder : left) bidder.second = 0;
     }
     const bool as_equals = pass == Pass::autoregroup || pass == Pass::critical;
     return as_equals ? count_usage().first_as_equals(left) : count_usage().first_by_group(left);
