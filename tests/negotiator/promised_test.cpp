@@ -14,6 +14,11 @@ using Texts = std::vector<std::string>;
 struct HeldPool : Pool {
   using Pool::Pool;
 
+  HeldPool& add_jobs(int count, std::string_view submitter, std::string_view attributes = {}) {
+    Pool::add_jobs(count, submitter, attributes);
+    return *this;
+  }
+
   // One core for each running job of `holder`; `seconds_left` says what they declare.
   HeldPool& add_machine(int free_cores, std::string_view holder = {},
                         const std::vector<std::optional<int>>& seconds_left = {},
