@@ -11,7 +11,7 @@ void Watch::add(const Lull& lull) {
   if (lull.least_piece) keep_least(least_piece_, *lull.least_piece);
 }
 
-void Watch::note_replaced(const Machine& machine, classad::Ad before) {
+void Watch::note_replaced(const Machine& machine, classad::Ad&& before) {
   if (hosts_.contains(&machine)) earlier_ads_.try_emplace(&machine, std::move(before));
 }
 

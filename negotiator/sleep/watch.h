@@ -25,7 +25,7 @@ class Watch {
   // Looks out, from now on, for what could help these sleepers too.
   void add(const Lull& lull);
 
-  void note_replaced(const Machine& machine, classad::Ad before);
+  void note_replaced(const Machine& machine, classad::Ad&& before);
   void note_removed(const Machine& machine) { hosts_.erase(&machine); }
 
   PoolEvent catch_up(const Pool& pool);
