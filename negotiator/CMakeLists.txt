@@ -17,6 +17,7 @@ parley_library(negotiator
   pool/running_jobs.cpp
   pool/terms.cpp
   pool/weight.cpp
+  pool/when_empty.cpp
   share/fairness.cpp
   share/group_order.cpp
   share/limits.cpp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "negotiator/pool/when_empty.h"
+
 namespace parley::negotiator {
 
 SlotStates::SlotStates(const Pool& pool)
@@ -34,9 +36,9 @@ StateId SlotStates::with(SlotId slot, const Amounts& amounts) {
 }
 
 StateId SlotStates::emptied(SlotId slot) {
-  const bool in_use =
-      pool_.slots[slot].carvable && pool_.family_of(slot).whole != pool_.amounts[slot];
-  return in_use ? with(slot, pool_.family_of(slot).whole) : slot;
+  if (!pool_.slots[slot].carvable) return slot;
+  const Amounts empty = amounts_when_empty(pool_, pool_.family_of(slot));
+  return empty != pool_.amounts[slot] ? with(slot, empty) : slot;
 }
 
 void SlotStates::end_trial() {

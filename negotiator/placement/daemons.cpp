@@ -11,6 +11,7 @@
 #include "negotiator/placement/wishes.h"
 #include "negotiator/pool/assemble.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/when_empty.h"
 
 namespace parley::negotiator {
 namespace {
@@ -111,7 +112,8 @@ class DaemonPlanner {
       }
       DaemonHost::Offer offer{&machine.ad, std::nullopt, taints_of(machine)};
       if (const Family* family = headed_by[slot]) {
-        offer.emptied.emplace(machine.ad, pool_.carvers[family->carver], family->whole);
+        offer.emptied.emplace(machine.ad, pool_.carvers[family->carver],
+                              amounts_when_empty(pool_, *family));
       }
       host_of(machine).offers.push_back(std::move(offer));
     }

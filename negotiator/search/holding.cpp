@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "negotiator/pool/attributes.h"
+#include "negotiator/search/drained.h"
 #include "negotiator/search/prospects.h"
 #include "negotiator/search/scan.h"
 #include "negotiator/share/turns.h"
@@ -34,7 +35,7 @@ bool drain_lifts_caps(Matching& matching, ShapeId shape, SlotId host, double cos
 
 // What the shape would take of the host when it is empty, if it could and may.
 std::optional<Price> price_when_empty(Matching& matching, ShapeId shape, SlotId host) {
-  const StateId empty = matching.states.emptied(host);
+  const StateId empty = drained(matching, host);
   if (matching.clauses.first_denial(shape, empty)) return std::nullopt;
   std::optional<Price> price = matching.pricing.price(shape, empty);
   const bool may = price && !matching.limits.obstacle(price->limits, {}) &&
@@ -74,7 +75,7 @@ class HoldGranter {
       const bool open =
           matching_.pool.slots[family.parent].carvable && held_.on(family.parent) == nullptr;
       if (!open || !has_room_for(family.parent)) continue;
-      hosts.push_back(matching_.states.emptied(family.parent));
+      hosts.push_back(drained(matching_, family.parent));
       lightest = std::min(lightest, family.whole_weight);
     }
     hosts_left_ = hosts.size();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "negotiator/search/drained.h"
+
 namespace parley::negotiator {
 namespace {
 
@@ -71,7 +73,7 @@ void sort_by_promise(Matching& matching, ShapeId shape, std::vector<SlotId>& hos
 Amounts least_piece(Matching& matching, ShapeId shape, SlotId host) {
   const Need& need = matching.pricing.need(shape);
   if (need.piece_is_certain) return need.piece;
-  return matching.pricing.price(shape, matching.states.emptied(host))->piece;
+  return matching.pricing.price(shape, drained(matching, host))->piece;
 }
 
 Prospects prospects_of(Matching& matching, ShapeId shape, std::span<const SlotId> usable,

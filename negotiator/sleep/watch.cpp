@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "negotiator/pool/when_empty.h"
+
 namespace parley::negotiator {
 
 Watch::Watch(const Pool& pool) { remember(pool); }
@@ -32,7 +34,7 @@ PoolEvent Watch::catch_up(const Pool& pool) {
 Watch::Host Watch::describe(const Pool& pool, SlotId slot) {
   if (!pool.slots[slot].carvable) return {pool.slots[slot].availability == Availability::free};
   const Family& family = pool.family_of(slot);
-  return {true, family.carver, family.whole, pool.amounts[slot]};
+  return {true, family.carver, amounts_when_empty(pool, family), pool.amounts[slot]};
 }
 
 void Watch::remember(const Pool& pool) {

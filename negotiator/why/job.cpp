@@ -76,7 +76,12 @@ std::pair<JobState, std::string> state_in_ad(const Inquiry& inquiry, const Job& 
   if (status == 5) return {JobState::held, text("HoldReason")};
   if (status != 1) return {JobState::other, figure("JobStatus", "JobStatus")};
 
-  if (!trial.has_job()) return {JobState::excluded, "it has no Owner or User"};
+  if (!trial.has_job()) {
+    const bool is_template = value("Daemon").is_true() && value("DaemonMachine").is_undefined();
+    return {JobState::excluded,
+            is_template ? "it is a daemon template, and only the jobs made from it are matched"
+                        : "it has no Owner or User"};
+  }
   const auto& constraint = inquiry.policy.job_constraint;
   if (constraint.value && !evaluator.evaluate(*constraint.value, job.ad).is_true()) {
     return {JobState::excluded, constraint.knob + " does not hold for it"};

@@ -9,6 +9,7 @@
 #include "collector/live/ads.h"
 #include "collector/live/slot_ads.h"
 #include "negotiator/pool/assemble.h"
+#include "negotiator/pool/when_empty.h"
 
 namespace parley::simulator {
 namespace {
@@ -56,10 +57,11 @@ void return_devices(classad::Ad& parent, const classad::Ad& child, classad::Name
 
 classad::Ad whole_machine(const negotiator::Pool& pool, const negotiator::Family& family) {
   classad::Ad whole = pool.slots[family.parent].machine->ad;
-  if (family.children.empty()) return whole;
+  const negotiator::Amounts amounts = negotiator::amounts_when_empty(pool, family);
+  if (family.children.empty() && amounts == family.whole) return whole;
   for (const negotiator::Carver::Rule& rule : pool.carvers[family.carver].rules) {
-    if (rule.advertised)
-      whole.set(rule.name, negotiator::amount_literal(family.whole[rule.resource]));
+    const double amount = amounts[rule.resource];
+    if (rule.advertised || amount > 0) whole.set(rule.name, negotiator::amount_literal(amount));
     const classad::Name available(fmt::format("Available{}", rule.name.text()));
     for (const negotiator::SlotId child : family.children) {
       return_devices(whole, pool.slots[child].machine->ad, available);

@@ -47,7 +47,7 @@ class BookingRule final : public Rule {
                                      next->start - matching_.now)};
     }
     if (refusal == Refusal::booking_full) {
-      return {"booking", fmt::format("its booking {} has {:g} cores now, and {:g} are in use",
+      return {"booking", fmt::format("its booking {} now limits cores to {:g}, with {:g} in use",
                                      own_->booking->id, own_->cpus_now, own_->cpus_used)};
     }
     const BookedNeed& need = *(refusal == Refusal::booked ? spoilt_on({host}) : spoilt_quota());

@@ -29,8 +29,8 @@ class ClassQuotaRule final : public Rule {
   Objection describe(Refusal, SlotId) override {
     const config::ClassQuota::Cap& cap = quota_.caps[cap_];
     return {"class-quota",
-            fmt::format("the class quota {} allows {:g} {}, {:g} are in use, and it needs {:g}",
-                        quota_.name, cap.most, cap.resource ? cap.resource->text() : "jobs",
+            fmt::format("the class quota {} limits {} to {:g}, with {:g} in use, and it needs {:g}",
+                        quota_.name, cap.resource ? cap.resource->text() : "jobs", cap.most,
                         classes_.used(quota_id_, cap_, {}), request_)};
   }
 
