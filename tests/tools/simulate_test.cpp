@@ -56,6 +56,10 @@ TEST_CASE("a replay starts and ends each job when a server would") {
                                       "State = \"Claimed\"\nRemoteUser = \"x\"\n"),
        past_job(1, "a", 0, 10, "RequestCpus = 4\n") + past_job(2, "a", 0, 10),
        "0 10 completed;10 20 completed;"},
+      {"a machine has its stated totals, though its dynamic slots are missing",
+       whole_machine(0, "Memory = 0\nTotalSlotCpus = 4\nTotalSlotMemory = 8192\n"),
+       past_job(1, "a", 0, 10, "RequestCpus = 4\nRequestMemory = 8192\n") + past_job(2, "a", 0, 10),
+       "0 10 completed;10 20 completed;"},
       {"a victim runs again from its beginning", static_slot("s", kPrefersVip), long_then_vip,
        "40 1040 completed;30 40 completed;"},
       {"and so on a partitionable machine", whole_machine(1, kPrefersVip), long_then_vip,
@@ -82,6 +86,36 @@ TEST_CASE("a replay starts and ends each job when a server would") {
   for (const Case& one : cases) {
     INFO(one.name);
     CHECK(schedule_of(Replayed(one.machines, one.jobs, one.knobs).json(one.words)) == one.schedule);
+  }
+}
+
+TEST_CASE("jobs of universes that take no slot are left out") {
+  std::string jobs;
+  for (const int universe : {7, 9, 12, 13}) {
+    jobs += past_job(universe, "a", universe, 100, fmt::format("JobUniverse = {}\n", universe));
+  }
+  const Replayed pool(static_slot("s"), jobs);
+  CHECK(schedule_of(pool.json()) == "13 113 completed;");
+  CHECK_THAT(pool.run().err, Contains("3 jobs are left out: the scheduler, local and grid"));
+}
+
+TEST_CASE("a request that reads past usage is replayed as it was matched") {
+  const std::string grows =
+      "RequestMemory = ifThenElse(MemoryUsage =!= undefined, MemoryUsage, (ImageSize + 1023) / "
+      "1024)\n"
+      "MemoryUsage = (ResidentSetSize + 1023) / 1024\nResidentSetSize = 9000000\n"
+      "ImageSize = 9500000\nExecutableSize = 2048\n";
+  const std::vector<std::pair<std::string, int>> cases{
+      {grows, 2},
+      {grows + "NumJobStarts = 1\nMemoryProvisioned = 4096\n", 2},
+      {grows + "NumJobStarts = 2\nMemoryProvisioned = 3000\n", 3000},
+      {"RequestMemory = MemoryUsage\nMemoryUsage = 800\n", 800},
+      {"RequestMemory = 100\nMemoryProvisioned = 128\n", 100}};
+  for (const auto& [attributes, megabytes] : cases) {
+    INFO(attributes);
+    const std::string start = fmt::format("Requirements = TARGET.RequestMemory == {}\n", megabytes);
+    const Replayed pool(static_slot("s", start), past_job(1, "a", 0, 10, attributes));
+    CHECK(schedule_of(pool.json()) == "0 10 completed;");
   }
 }
 
@@ -133,6 +167,7 @@ TEST_CASE("an SWF trace is replayed by its definition") {
   CHECK(fields_of(result.at("jobs"), {"job", "submitter", "start", "end", "machine"}) ==
         "1.0 physics.user7@d 1000 1100 slot1@n;2.0 group4.user8@d 1100 1120 slot1@n;"
         "4.0 unknown@d null null null;");
+  CHECK_THAT(pool.run({"--swf-group", "3=physics"}).err, Contains("3=physics names no group"));
   const Outcome shown = pool.run();
   CHECK_THAT(shown.out, Contains("1 job never finished: fits-nowhere"));
   CHECK_THAT(shown.err, Contains("workload:7: warning: 1 job is left out"));
@@ -143,6 +178,8 @@ TEST_CASE("a malformed trace is refused with its line") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {line + "2 0 -1 10\n", "workload:2: a line of an SWF trace has 18 fields"},
       {line + "2 soon\n", "workload:2:3: field 2 is no number"},
+      {"My trace\n; Version: 2\n" + line, "a comment begins with ';'"},
+      {"My trace\n" + line, "a comment begins with ';'"},
       {line + line, "workload:2: job 1 is on line 1 too"},
       {"; UnixStartTime: May\n" + line, "workload:1: UnixStartTime"}};
   for (const auto& [trace, message] : cases) {

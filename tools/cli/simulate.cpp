@@ -17,6 +17,7 @@
 #include "collector/ad_store.h"
 #include "collector/pages/pages.h"
 #include "config/configuration.h"
+#include "config/groups.h"
 #include "config/knob_reader.h"
 #include "config/reservations.h"
 #include "tools/cli/command.h"
@@ -112,6 +113,17 @@ std::vector<classad::AdFile> read_machine_files(const std::vector<std::string>& 
   return files;
 }
 
+void warn_of_unlisted_groups(const simulator::SwfGroups& groups, const std::string& file,
+                             const config::Policy& policy, Warnings& warnings) {
+  for (const auto& [number, name] : groups) {
+    if (config::find_group(policy.groups, name)) continue;
+    warnings.push_back({{file},
+                        fmt::format("--swf-group {}={} names no group; add {} to GROUP_NAMES, or "
+                                    "correct the name",
+                                    number, name, name)});
+  }
+}
+
 // Quotas that bind nobody would make two configurations look alike.
 void warn_of_idle_groups(const Trial& trial, Warnings& warnings) {
   const std::vector<simulator::Service>& groups = trial.summary.groups;
@@ -179,6 +191,9 @@ void run_simulate(const SimulateOptions& options) {
   scenarios.emplace_back(options.config, load_scenario(options.config, warnings));
   if (!options.compare.empty()) {
     scenarios.emplace_back(options.compare, load_scenario(options.compare, warnings));
+  }
+  for (const auto& [config, scenario] : scenarios) {
+    warn_of_unlisted_groups(swf_groups, config, scenario.policy, warnings);
   }
   if (!options.priorities.empty()) {
     const classad::AdFile priorities = classad::read_ads(options.priorities);

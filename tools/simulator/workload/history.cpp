@@ -22,6 +22,16 @@ bool was_removed(const classad::Ad& job) {
          static_cast<int>(protocol::JobStatus::removed);
 }
 
+// The scheduler and local universes run on the submit host, and the grid universe in another pool.
+bool needs_no_slot(const classad::Ad& job) {
+  constexpr std::int64_t kScheduler = 7;
+  constexpr std::int64_t kGrid = 9;
+  constexpr std::int64_t kLocal = 12;
+  static const classad::Name name("JobUniverse");
+  const std::int64_t universe = live::integer_in(job, name);
+  return universe == kScheduler || universe == kGrid || universe == kLocal;
+}
+
 }  // namespace
 
 Workload history_workload(classad::AdFile file, unsigned threads, Warnings& warnings) {
@@ -31,6 +41,7 @@ Workload history_workload(classad::AdFile file, unsigned threads, Warnings& warn
   std::vector<negotiator::Job> jobs = store.take_jobs();
 
   Omissions unnamed("a ClusterId must not be negative");
+  Omissions slotless("the scheduler, local and grid universes take no slot in the pool");
   Omissions undated("there is no QDate in Unix seconds to give the arrival");
   Omissions untimed("there is no RemoteWallClockTime in seconds to give the run time");
   Omissions withdrawn("removed before running, so the run time is unknown");
@@ -42,6 +53,8 @@ Workload history_workload(classad::AdFile file, unsigned threads, Warnings& warn
     const auto run = seconds_in(job.ad, live::names().remote_wall_clock_time, evaluator);
     if (job.id.cluster < 0) {
       unnamed.add(job.origin);
+    } else if (needs_no_slot(job.ad)) {
+      slotless.add(job.origin);
     } else if (!arrival) {
       undated.add(job.origin);
     } else if (!run) {
@@ -54,7 +67,7 @@ Workload history_workload(classad::AdFile file, unsigned threads, Warnings& warn
       workload.jobs.push_back({std::move(job), *arrival, *run});
     }
   }
-  for (const Omissions* kind : {&unnamed, &undated, &untimed, &withdrawn}) {
+  for (const Omissions* kind : {&unnamed, &slotless, &undated, &untimed, &withdrawn}) {
     kind->report(workload, warnings);
   }
   workload.sort_by_arrival();

@@ -37,9 +37,12 @@ Expr status_literal(protocol::JobStatus status) { return integer(static_cast<int
 
 // Of all that a run leaves in an ad, these are what matching and placement are apt to read.
 void forget_past_runs(Ad& job) {
-  static const std::array traces{names().remote_host,    names().last_remote_host,
-                                 names().job_start_date, names().job_current_start_date,
-                                 Name("LastMatchTime"),  Name("JobRunCount")};
+  static const std::array traces{names().remote_host,         names().last_remote_host,
+                                 names().job_start_date,      names().job_current_start_date,
+                                 Name("LastMatchTime"),       Name("JobRunCount"),
+                                 Name("MemoryUsage"),         Name("ResidentSetSize"),
+                                 Name("ResidentSetSize_RAW"), Name("ProportionalSetSizeKb"),
+                                 Name("CpusUsage"),           Name("GPUsUsage")};
   static const std::array counts{names().num_job_starts, names().remote_wall_clock_time,
                                  names().completion_date};
   for (const Name name : traces) {
@@ -47,6 +50,48 @@ void forget_past_runs(Ad& job) {
   }
   for (const Name name : counts) {
     if (job.find(name) != nullptr) job.set(name, integer(0));
+  }
+}
+
+std::optional<double> figure_in(const Ad& job, Name name, classad::Evaluator& evaluator) {
+  return evaluator.attribute(name, job).number();
+}
+
+// Until a run measures them, these are estimated from the job's files, in KB.
+void restore_estimated_sizes(Ad& job, classad::Evaluator& evaluator) {
+  static const std::array images{Name("ImageSize"), Name("ImageSize_RAW")};
+  static const std::array disks{Name("DiskUsage"), Name("DiskUsage_RAW")};
+  static const Name executable("ExecutableSize");
+  static const Name input("TransferInputSizeMB");
+  const double image = figure_in(job, executable, evaluator).value_or(1);
+  const double disk = image + 1024 * figure_in(job, input, evaluator).value_or(0);
+  for (const auto& [sizes, estimate] : {std::pair(images, image), std::pair(disks, disk)}) {
+    for (const Name name : sizes) {
+      if (job.find(name) != nullptr) job.set(name, negotiator::amount_literal(estimate));
+    }
+  }
+}
+
+// A request may be a formula of what earlier runs used. A job that started once was matched with
+// its value at submission; for any other, what its last slot provided is the best record.
+void rewind_to_submission(Ad& job, classad::Evaluator& evaluator) {
+  static const std::array requests{Name("RequestCpus"), Name("RequestMemory"), Name("RequestDisk"),
+                                   Name("RequestGPUs")};
+  static const std::array provided{Name("CpusProvisioned"), Name("MemoryProvisioned"),
+                                   Name("DiskProvisioned"), Name("GPUsProvisioned")};
+  std::array<std::optional<double>, requests.size()> at_end;
+  std::ranges::transform(requests, at_end.begin(),
+                         [&](Name request) { return figure_in(job, request, evaluator); });
+  const bool started_once = live::integer_in(job, names().num_job_starts) == 1;
+  forget_past_runs(job);
+  restore_estimated_sizes(job, evaluator);
+
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const std::optional<double> at_first = figure_in(job, requests[i], evaluator);
+    if (at_first == at_end[i] || (at_first && started_once)) continue;
+    std::optional<double> matched = figure_in(job, provided[i], evaluator);
+    if (!matched && !at_first) matched = at_end[i];
+    if (matched) job.set(requests[i], negotiator::amount_literal(*matched));
   }
 }
 
@@ -126,7 +171,8 @@ Ad JobAdMaker::make(const JobRecord& record, const negotiator::JobId& id, std::i
 }
 
 Ad Resubmitter::as_submitted(Ad job, std::int64_t arrival) {
-  forget_past_runs(job);
+  classad::Evaluator evaluator(arrival);
+  rewind_to_submission(job, evaluator);
   job.set(names().job_status, status_literal(protocol::JobStatus::idle));
   job.set(names().entered_current_status, integer(arrival));
   if (job.find(names().requirements) == nullptr) {

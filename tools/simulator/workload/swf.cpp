@@ -59,7 +59,16 @@ struct SwfParser::Line {
 
 bool looks_like_swf(std::string_view start) {
   start = trim(without_byte_order_mark(start));
-  return !start.empty() && (start.front() == ';' || (start.front() >= '0' && start.front() <= '9'));
+  if (!start.empty() && start.front() >= '0' && start.front() <= '9') return true;
+  // A title may stand before the first comment or job. No ad or ledger is without these signs.
+  constexpr std::string_view kSignsOfOthers("=[{<\0", 5);
+  for (const std::string_view line :
+       split_list(start.substr(0, start.find_first_of(kSignsOfOthers)), "\r\n")) {
+    const std::vector<std::string_view> words = split_list(line, " \t");
+    if (trim(line).starts_with(';')) return true;
+    if (words.size() == kSwfFields && swf_number(words.front())) return true;
+  }
+  return false;
 }
 
 SwfParser::SwfParser(std::string_view file, SwfGroups groups)
