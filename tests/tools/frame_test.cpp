@@ -30,6 +30,8 @@ TEST_CASE("wrong usage is status 2, and says what is wrong") {
       {{"history", "usage"}, "usage"},
       {{"history", "--limit", "-1"}, "whole number"},
       {{"history", "--since", "2027-02-30"}, "Unix seconds"},
+      {{"history", "--since", "20270116"}, "write 2027-01-16 for the date, or 020270116 for"},
+      {{"usage", "--until", "2027"}, "write 2027-01-01 for the date, or 02027 for"},
       {{"usage", "--user", "a@x", "--set-floor", "nan"}, "takes a number"},
   }));
   const testing::Outcome outcome = run_parley(arguments);

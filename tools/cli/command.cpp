@@ -86,6 +86,29 @@ Status parse_and_run(CLI::App& app, const std::vector<std::string>& arguments) {
   return kSuccess;
 }
 
+std::int64_t time_given(const std::string& option, const std::string& given) {
+  const std::optional<std::int64_t> time = parse_time(given);
+  if (!time) {
+    wrong_usage(fmt::format(
+        "{} takes Unix seconds or a time such as 2027-01-08T09:00:00Z, from 1970 to 9999, "
+        "not '{}'",
+        option, given));
+  }
+  return *time;
+}
+
+// The date that a bare year such as 2027, or digits such as 20270116, may be meant for.
+std::optional<std::string> date_resembling(std::string_view digits) {
+  if (digits.size() != 4 && digits.size() != 8) return std::nullopt;
+  if (!parse_whole_text<unsigned>(digits)) return std::nullopt;
+  const std::string_view year = digits.substr(0, 4);
+  if (year <= "2000" || year >= "2100") return std::nullopt;
+  if (digits == year) return fmt::format("{}-01-01", year);
+  std::string date = fmt::format("{}-{}-{}", year, digits.substr(4, 2), digits.substr(6));
+  if (!parse_time(date)) return std::nullopt;
+  return date;
+}
+
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& help) {
@@ -144,13 +167,19 @@ void Command::count(const std::string& name, unsigned& value, unsigned least, un
 
 void Command::time(const std::string& name, std::optional<std::int64_t>& value,
                    const std::string& help) {
+  add_value(*app_, name, "TIME", help,
+            [name, &value](const std::string& given) { value = time_given(name, given); });
+}
+
+void Command::period_bound(const std::string& name, std::optional<std::int64_t>& value,
+                           const std::string& help) {
   add_value(*app_, name, "TIME", help, [name, &value](const std::string& given) {
-    value = parse_time(given);
-    if (!value) {
-      wrong_usage(fmt::format(
-          "{} takes Unix seconds or a time such as 2027-01-08T09:00:00Z, from 1970 to 9999, "
-          "not '{}'",
-          name, given));
+    value = time_given(name, given);
+    if (const auto date = date_resembling(trim(given))) {
+      wrong_usage(
+          fmt::format("{} {} could be a date or Unix seconds; write {} for the date, or "
+                      "0{} for the seconds",
+                      name, *value, *date, *value));
     }
   });
 }

@@ -36,6 +36,9 @@ class Command {
              const std::string& help);
   // Unix seconds or ISO 8601.
   void time(const std::string& name, std::optional<std::int64_t>& value, const std::string& help);
+  // The same, but it refuses digits that could be a date or a year.
+  void period_bound(const std::string& name, std::optional<std::int64_t>& value,
+                    const std::string& help);
 
   // An Error from the action ends the program with status 1.
   void on_run(std::function<void()> action);

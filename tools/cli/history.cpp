@@ -194,8 +194,8 @@ void add_history_command(Command& parley) {
   options->ledger.add_to(command);
   command.text("--user", options->criteria.user, "NAME", "Only this submitter's");
   command.text("--group", options->criteria.group, "NAME", "Only this group's and its subgroups'");
-  command.time("--since", options->query.since, "Only at or after this time");
-  command.time("--until", options->query.until, "Only at or before this time");
+  command.period_bound("--since", options->query.since, "Only at or after this time");
+  command.period_bound("--until", options->query.until, "Only at or before this time");
   command.text("--constraint", options->criteria.constraint, "EXPR",
                "Only where this holds of the fields that --json shows");
   command.flag("--evictions", options->only_evictions, "Only the evictions");

@@ -261,9 +261,9 @@ void add_usage_command(Command& parley) {
       "usage", "Show usage, now or over a period; set a factor, floor or ceiling");
   options->ledger.add_to(command);
   command.text("--user", options->user, "NAME@DOMAIN", "The one submitter to show or change");
-  command.time("--since", options->since,
-               "Report on a period; for example: --since 2027-01-01 --by user");
-  command.time("--until", options->until, "The end of that period");
+  command.period_bound("--since", options->since,
+                       "Report on a period; for example: --since 2027-01-01 --by user");
+  command.period_bound("--until", options->until, "The end of that period");
   command.text("--by", options->by, "user|group|day", "The rows of that report; by default groups");
   command.text("--group", options->group, "NAME", "Only this group and its subgroups");
   command.flag("--csv", options->csv, "Print that report as CSV");
