@@ -4,6 +4,7 @@
 
 #include "classad/parse.h"
 #include "config/reservations.h"
+#include "negotiator/placement/topology.h"
 #include "negotiator/pool/assemble.h"
 #include "negotiator/share/quotas.h"
 
@@ -45,6 +46,19 @@ double usable_quota(const config::Policy& policy, std::span<const negotiator::Qu
     if (!policy.groups[group].accept_surplus.value) quota = std::min(quota, quotas[group].whole);
   }
   return quota;
+}
+
+// A booking has no tolerations, and no job starts on a machine whose taints are malformed.
+bool repels_bookings(const classad::Ad& machine, classad::Evaluator& evaluator) {
+  try {
+    return negotiator::blocking_taint(negotiator::read_taints(machine, evaluator), {}) != nullptr;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+Resources bounded_sum(const Resources& a, const Resources& b) {
+  return min(a + b, Resources{{1, 1, 1, 1}} * kMostUnitsInPool);
 }
 
 classad::Expr parse_requirements(const std::string& text) {
@@ -110,7 +124,8 @@ void Inventory::divide(const config::Policy& policy, double pool_size, double we
     reservable += usable_quota(policy, quotas, group);
   }
   if (reservable <= 0) return;
-  const Resources& total = accepted_by({}).total;
+  Resources total;  // Tainted machines count here, as they do in the quotas.
+  for (const Entry& machine : machines_) total = bounded_sum(total, machine.shape.whole);
   for (const auto& [group, rules] : policy.reservations->plans) {
     const double quota = usable_quota(policy, quotas, group);
     const Resources by_weight = share_of(total, quota / std::max(weight, reservable));
@@ -135,12 +150,15 @@ const MachineSet& Inventory::accepted_by(const std::string& requirements) const 
     const classad::Ad ad = when_empty(*machine.ad, machine.shape.whole);
     return evaluator.evaluate(*test, classad::Ad(), &ad).is_true();
   };
+  const MachineSet* untainted = test ? &accepted_by({}) : nullptr;
   MachineSet set;
-  for (const Entry& machine : machines_) {
-    set.members.push_back(!test || accepts(machine));
+  for (std::size_t i = 0; i < machines_.size(); ++i) {
+    const Entry& machine = machines_[i];
+    set.members.push_back(untainted != nullptr ? untainted->members[i] && accepts(machine)
+                                               : !repels_bookings(*machine.ad, evaluator));
     if (!set.members.back()) continue;
     ++set.shapes[machine.shape];
-    set.total = min(set.total + machine.shape.whole, Resources{{1, 1, 1, 1}} * kMostUnitsInPool);
+    set.total = bounded_sum(set.total, machine.shape.whole);
   }
   return sets_[requirements] = std::move(set);
 }

@@ -14,10 +14,12 @@ std::string stage_in_words(const Definition& definition, std::size_t stage) {
 void check_container(const Site& site, const Definition& definition, std::size_t index) {
   const Resources& container = definition.stages[index].container;
   const std::string subject = stage_in_words(definition, index);
-  if (site.inventory.accepted_by({}).places(container) == 0) {
-    throw Denial(Limit::machines,
-                 fmt::format("no machine is large enough for a container of {} ({}); ask for less",
-                             subject, in_words(container)));
+  if (const MachineSet& usable = site.inventory.accepted_by({}); usable.places(container) == 0) {
+    const bool any_tainted = !std::ranges::all_of(usable.members, std::identity());
+    throw Denial(
+        Limit::machines,
+        fmt::format("no {}machine is large enough for a container of {} ({}); ask for less",
+                    any_tainted ? "untainted " : "", subject, in_words(container)));
   }
   const MachineSet& machines = site.inventory.accepted_by(definition.requirements);
   if (definition.mode != Mode::any && machines.places(container) == 0) {

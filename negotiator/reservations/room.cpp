@@ -39,7 +39,7 @@ Room::Room(const Site& site, const Reservation& wanted, Interval window, bool mi
   const std::vector<Use> replaced = site.uses_replaced_by(wanted);
   load_ = worst(plan.load, replaced);
   if (site.rules.instant_limit < 1) user_load_ = worst(plan.load_of(wanted.owner), replaced);
-  if (machines_.total != site.inventory.accepted_by({}).total) {
+  if (!std::ranges::all_of(machines_.members, std::identity())) {
     machines_load_ = worst(confined_load(std::identity()));
   }
 }

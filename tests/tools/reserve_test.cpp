@@ -18,11 +18,11 @@ Words joined(Words first, const Words& more) {
   return first;
 }
 
-std::string machine_of(int cores) {
+std::string machine_of(int cores, std::string_view host = "n1") {
   return fmt::format(
-      "MyType = \"Machine\"\nName = \"slot1@n1\"\nPartitionableSlot = true\nCpus = {}\n"
+      "MyType = \"Machine\"\nName = \"slot1@{}\"\nPartitionableSlot = true\nCpus = {}\n"
       "Memory = 65536\nDisk = 1000000\nGPUs = 2\nRequirements = true\n",
-      cores);
+      host, cores);
 }
 
 boost::json::value reply_of(const Outcome& outcome) {
@@ -77,6 +77,19 @@ TEST_CASE_METHOD(ReservableSnapshot, "a definition is booked, and its total is p
   CHECK(second.at("allocation") == boost::json::parse(R"([{"start": 0, "end": 2, "cpus": 4},
       {"start": 2, "end": 6, "cpus": 10}, {"start": 6, "end": 8, "cpus": 4}])"));
   CHECK_THAT(refusal_of(add(kSixAtFirst)), Contains("free capacity") && Contains("(6 to 8)"));
+}
+
+TEST_CASE_METHOD(ReservableSnapshot, "a tainted machine is not booked") {
+  const auto taint_second = [&](std::string_view taint) {
+    files.write("machines.ads",
+                fmt::format("{}\n{}{}\n", machine_of(5), machine_of(5, "n2"), taint));
+  };
+  for (const char* taint : {"Cordoned = true", R"(Taints = {[Key = "k"; Effect = "NoExecute"]})"}) {
+    taint_second(taint);
+    CHECK_THAT(refusal_of(add(kSixAtFirst)), Contains("hold 5 such containers"));
+  }
+  taint_second(R"(Taints = {[Key = "k"; Effect = "PreferNoSchedule"]})");
+  CHECK(reply_of(add(kSixAtFirst)).at("id") == "r1");
 }
 
 TEST_CASE_METHOD(ReservableSnapshot, "a faulty definition is refused with its file and cause") {
