@@ -1,6 +1,10 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
+#include "classad/evaluate.h"
+#include "classad/forms.h"
 #include "classad/support/text.h"
 #include "config/quantities.h"
 #include "config/submit/rules.h"
@@ -35,12 +39,45 @@ void set_max_runtime(Draft& draft) {
   draft.set_integer("MaxRuntime", *seconds);
 }
 
+// What a +Attr line gives. Undefined if it is empty, or reads other attributes.
+classad::Value constant_in(Draft& draft, const Setting& setting) {
+  if (setting.text.empty()) return {};
+  const classad::Expr expr = draft.expression(setting);
+  bool reads_others = false;
+  for_each_reference(expr, [&](classad::Name) { reads_others = true; });
+  if (reads_others) return {};
+  return classad::Evaluator(0).evaluate(expr, classad::Ad());
+}
+
+void check_reservation_attribute(Draft& draft) {
+  const auto setting = draft.macro("MY.Reservation");
+  if (!setting) return;
+  const classad::Value id = constant_in(draft, *setting);
+  if (id.is(classad::Type::string) || id.is(classad::Type::integer)) return;
+  const bool lacks_quotes = is_identifier(setting->text) &&
+                            !equal_ignoring_case(setting->text, "undefined") &&
+                            !draft.macro(fmt::format("MY.{}", setting->text));
+  if (lacks_quotes || !id.is_undefined()) setting->refuse("give an id in quotes, such as \"r12\"");
+}
+
+void check_max_runtime_attribute(Draft& draft) {
+  const auto setting = draft.macro("MY.MaxRuntime");
+  if (!setting) return;
+  const classad::Value seconds = constant_in(draft, *setting);
+  if (seconds.is_undefined()) return;
+  if (seconds.is(classad::Type::boolean) || !(seconds.number().value_or(0) > 0)) {
+    setting->refuse("give a number of seconds above 0, or write as in max_runtime = 2h");
+  }
+}
+
 }  // namespace
 
 std::span<const Rule> booking_rules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"reservation", set_reservation},
       {"max_runtime", set_max_runtime},
+      {"", check_reservation_attribute},
+      {"", check_max_runtime_attribute},
   });
   return kRules;
 }
