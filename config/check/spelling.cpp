@@ -28,14 +28,22 @@ bool differ_by_slip(std::string a, std::string b) {
   return a.size() <= 1 && b.size() <= 1;
 }
 
+// As PRIO does PRIORITY.
+bool abbreviates(std::string_view brief, std::string_view word) {
+  constexpr std::size_t kShortestAbbreviation = 4;
+  return brief.size() >= kShortestAbbreviation && word.starts_with(brief);
+}
+
 bool differ_by_word(std::string_view a, std::string_view b) {
   constexpr std::size_t kShortestTelling = 6;  // MIN is no misspelling of MAX.
   std::vector<std::string_view> words = split_list(a, "_");
   std::vector<std::string_view> known = split_list(b, "_");
   if (std::ranges::is_permutation(words, known)) return true;
   keep_difference(words, known);
-  return words.size() == 1 && known.size() == 1 && known[0].size() >= kShortestTelling &&
-         words[0][0] == known[0][0] && nearest(words[0], std::array{known[0]}).has_value();
+  if (words.size() != 1 || known.size() != 1) return false;
+  if (abbreviates(words[0], known[0]) || abbreviates(known[0], words[0])) return true;
+  return known[0].size() >= kShortestTelling && words[0][0] == known[0][0] &&
+         nearest(words[0], std::array{known[0]}).has_value();
 }
 
 }  // namespace
