@@ -10,7 +10,7 @@
 namespace parley::testing {
 
 // A computer whose files are a map.
-class FakeHost final : public config::Host {
+class FakeHost : public config::Host {
  public:
   std::map<std::string, std::string> files;
 
