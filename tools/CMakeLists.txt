@@ -17,10 +17,11 @@ target_link_libraries(parley_cli PUBLIC parley_accountant Boost::json PRIVATE CL
 set_source_files_properties(cli/command.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARLEY_VERSION="${PROJECT_VERSION}")
 
-add_executable(parley
+parley_library(commands
   cli/admin.cpp
   cli/advertise.cpp
   cli/books.cpp
+  cli/command_list.cpp
   cli/config.cpp
   cli/config_check.cpp
   cli/config_pool.cpp
@@ -33,7 +34,6 @@ add_executable(parley
   cli/listing.cpp
   cli/live_submit.cpp
   cli/machines.cpp
-  cli/main.cpp
   cli/negotiate.cpp
   cli/plan_report.cpp
   cli/pool_client.cpp
@@ -62,7 +62,7 @@ add_executable(parley
   cli/why_report.cpp
   cli/worker.cpp
 )
-target_link_libraries(parley PRIVATE
+target_link_libraries(parley_commands PUBLIC
   parley_cli
   parley_collector
   parley_event_log
@@ -72,6 +72,9 @@ target_link_libraries(parley PRIVATE
   parley_simulator
   parley_worker
 )
+
+add_executable(parley cli/main.cpp)
+target_link_libraries(parley PRIVATE parley_commands)
 set_target_properties(parley PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 parley_compile_options(parley)
 

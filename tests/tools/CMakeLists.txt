@@ -5,9 +5,10 @@ target_compile_definitions(parley_test_processes PUBLIC PARLEY_PROGRAM="$<TARGET
 target_compile_options(parley_test_processes PRIVATE -O0)
 parley_compile_options(parley_test_processes)
 
-parley_test(tools "parley_cli;parley_test_processes"
+parley_test(tools "parley_commands;parley_test_processes"
   eval_test.cpp
   frame_test.cpp
+  help_test.cpp
   negotiate_test.cpp
   reports_test.cpp
 )

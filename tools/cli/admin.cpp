@@ -85,23 +85,28 @@ void revoke_token(const AdminOptions& options) {
 
 void add_admin_commands(Command& parley) {
   const auto options = std::make_shared<AdminOptions>();
-  const auto finish = [options](Command command, void (*run)(const AdminOptions&)) {
+  const auto finish = [options](Command command, void (*run)(const AdminOptions&),
+                                const std::string& example) {
     command.flag("--json", options->json, "Print JSON");
     options->pool.add_to(command);
     command.on_run([options, run] { run(*options); });
+    command.example(example);
   };
-  finish(parley.subcommand("reload", "Have the server read its configuration again"), run_reload);
+  finish(parley.subcommand("reload", "Have the server read its configuration again"), run_reload,
+         "parley reload");
 
   Command token = parley.subcommand("token", "Create, list and revoke tokens");
+  token.example("parley token create ana");
   Command create = token.subcommand("create", "Print a new token");
   create.text("USER", options->subject, "", "Whom it stands for", Need::required);
   create.texts("--role", options->roles, "ROLE",
                "user (the default), worker or admin; may be repeated");
-  finish(create, create_token);
-  finish(token.subcommand("list", "List the tokens, without their secrets"), list_tokens);
+  finish(create, create_token, "parley token create n1 --role worker");
+  finish(token.subcommand("list", "List the tokens, without their secrets"), list_tokens,
+         "parley token list");
   Command revoke = token.subcommand("revoke", "Make a token useless at once");
   revoke.text("ID", options->subject, "", "As 'parley token list' shows it", Need::required);
-  finish(revoke, revoke_token);
+  finish(revoke, revoke_token, "parley token revoke 3");
 }
 
 }  // namespace parley::cli

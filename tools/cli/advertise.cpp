@@ -67,6 +67,7 @@ void add_advertise_command(Command& parley) {
   command.flag("--json", options->json, "Print JSON");
   options->pool.add_to(command);
   command.on_run([options] { run_advertise(*options); });
+  command.example("parley advertise machines.ads");
 }
 
 }  // namespace parley::cli

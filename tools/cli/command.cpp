@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/error.h"
 #include "classad/support/text.h"
@@ -68,13 +69,56 @@ std::optional<std::string> unknown_command(const CLI::App& app) {
                      near ? fmt::format("did you mean '{}'?", *near) : choices);
 }
 
-Status parse_and_run(CLI::App& app, const std::vector<std::string>& arguments) {
-  std::vector<std::string> last_first;
-  std::transform(arguments.rbegin(), arguments.rend(), std::back_inserter(last_first), shielded);
-  try {
+std::string examples_of(const CommandHelp& parley, const std::string& path) {
+  std::string text = "Examples:\n";
+  for (const CommandHelp* command : parley.family()) {
+    if (command->path != path) continue;
+    for (const std::string& line : command->examples) text += fmt::format("  {}\n", line);
+  }
+  return text;
+}
+
+void list_options(const CLI::App& app, CommandHelp& command) {
+  for (const CLI::Option* option : app.get_options()) {
+    const auto list = [&](std::string name, std::string placeholder) {
+      command.options.push_back({std::move(name), std::move(placeholder), option->get_description(),
+                                 option->get_required(), option->get_expected_max() > 1});
+    };
+    const std::string positional = option->get_name(true);
+    if (option->get_positional()) list(positional, "");
+    const std::string value = option->get_positional() ? positional : option->get_type_name();
+    for (const std::string& name : option->get_lnames()) {
+      list("--" + name, option->get_expected_max() == 0 ? "" : value);
+    }
+  }
+  for (CommandHelp& subcommand : command.subcommands) {
+    list_options(*app.get_subcommand(subcommand.name()), subcommand);
+  }
+}
+
+struct Program {
+  CommandHelp help{"parley", "Parley decides which jobs run on which machines, by fair share"};
+  CLI::App app{help.summary, help.path};
+
+  explicit Program(const Declare& declare) {
+    app.set_version_flag("--version", "parley " PARLEY_VERSION, "Print the version and exit");
+    Command parley(app, help);
+    declare(parley);
+  }
+
+  void parse(const std::vector<std::string>& arguments) {
+    std::vector<std::string> last_first;
+    std::transform(arguments.rbegin(), arguments.rend(), std::back_inserter(last_first), shielded);
     app.parse(last_first);
+  }
+};
+
+Status parse_and_run(Program& program, const std::vector<std::string>& arguments) {
+  const CLI::App& app = program.app;
+  try {
+    program.parse(arguments);
   } catch (const CLI::CallForHelp&) {
-    print(app.help());
+    print(fmt::format("{}\n\n{}", trim(app.help()), examples_of(program.help, command_path(app))));
   } catch (const CLI::CallForVersion& version) {
     print(fmt::format("{}\n", version.what()));
   } catch (const CLI::ParseError& error) {
@@ -113,7 +157,8 @@ std::optional<std::string> date_resembling(std::string_view digits) {
 
 Command Command::subcommand(const std::string& name, const std::string& help) {
   app_->require_subcommand(1);
-  return Command(*app_->add_subcommand(name, help)->require_subcommand(0, 0));
+  help_->subcommands.push_back({help_->path + " " + name, help});
+  return {*app_->add_subcommand(name, help)->require_subcommand(0, 0), help_->subcommands.back()};
 }
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {
@@ -184,18 +229,16 @@ void Command::period_bound(const std::string& name, std::optional<std::int64_t>&
   });
 }
 
+void Command::example(std::string line) { help_->examples.push_back(std::move(line)); }
+
 void Command::on_run(std::function<void()> action) { app_->callback(std::move(action)); }
 
 void wrong_usage(const std::string& message) { throw CLI::ValidationError(message); }
 
-int run_command_line(const std::vector<std::string>& arguments,
-                     const std::function<void(Command& parley)>& declare) {
+int run_command_line(const std::vector<std::string>& arguments, const Declare& declare) {
   try {
-    CLI::App app("Parley decides which jobs run on which machines, by fair share.", "parley");
-    app.set_version_flag("--version", "parley " PARLEY_VERSION, "Print the version and exit");
-    Command parley(app);
-    declare(parley);
-    return parse_and_run(app, arguments);
+    Program program(declare);
+    return parse_and_run(program, arguments);
   } catch (const Error& error) {
     print_message(to_string(error.diagnostic()));
   } catch (const std::bad_alloc&) {
@@ -204,6 +247,26 @@ int run_command_line(const std::vector<std::string>& arguments,
     print_message(error.what());
   }
   return kFailure;
+}
+
+std::string check_command_line(const std::vector<std::string>& arguments, const Declare& declare) {
+  struct Parsed {};
+  Program program(declare);
+  // CLI11 calls this before any command's action.
+  program.app.parse_complete_callback([] { throw Parsed(); });
+  try {
+    program.parse(arguments);
+  } catch (const Parsed&) {
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what());
+  }
+  return command_path(program.app);
+}
+
+CommandHelp describe_commands(const Declare& declare) {
+  Program program(declare);
+  list_options(program.app, program.help);
+  return std::move(program.help);
 }
 
 }  // namespace parley::cli

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/command_help.h"
+
 namespace CLI {
 class App;
 }
@@ -18,7 +20,7 @@ enum class Need { optional, required };
 // or, for a positional argument, "WORD"; the variables must outlive the run.
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(&app) {}
+  Command(CLI::App& app, CommandHelp& help) : app_(&app), help_(&help) {}
 
   Command subcommand(const std::string& name, const std::string& help);
 
@@ -40,19 +42,31 @@ class Command {
   void period_bound(const std::string& name, std::optional<std::int64_t>& value,
                     const std::string& help);
 
+  // A whole command line, for --help and the man page. Every command needs at least one.
+  void example(std::string line);
+
   // An Error from the action ends the program with status 1.
   void on_run(std::function<void()> action);
 
  private:
   CLI::App* app_;
+  CommandHelp* help_;
 };
 
 // Ends the program with status 2.
 [[noreturn]] void wrong_usage(const std::string& message);
 
+using Declare = std::function<void(Command& parley)>;
+
 // Runs the program whose commands `declare` adds, reports any failure, and returns the exit status.
-int run_command_line(const std::vector<std::string>& arguments,
-                     const std::function<void(Command& parley)>& declare);
+int run_command_line(const std::vector<std::string>& arguments, const Declare& declare);
+// Parses the arguments and runs nothing. Returns the command that they name, such as "parley config
+// get", and throws Error if they are wrong.
+std::string check_command_line(const std::vector<std::string>& arguments, const Declare& declare);
+CommandHelp describe_commands(const Declare& declare);
+
+// All those below.
+void add_commands(Command& parley);
 
 // One file each.
 void add_admin_commands(Command& parley);

@@ -66,12 +66,14 @@ void run_config_get(const ConfigGetOptions& options) {
 void add_config_command(Command& parley) {
   const auto options = std::make_shared<ConfigGetOptions>();
   Command config = parley.subcommand("config", "Inspect an HTCondor configuration");
+  config.example("parley config check --config pool.conf");
   Command get =
       config.subcommand("get", "Show knobs as the negotiator sees them, and where they are set");
   get.text("--config", options->config, "FILE", "The configuration; without it, the defaults");
   get.flag("--json", options->json, "Print JSON");
   get.texts("KNOB", options->knobs, "", "The knobs to show; with none, all that the files define");
   get.on_run([options] { run_config_get(*options); });
+  get.example("parley config get --config pool.conf GROUP_NAMES PRIORITY_HALFLIFE");
   add_config_check_command(config);
 }
 

@@ -125,12 +125,12 @@ void run_config_check(const ConfigCheckOptions& options) {
 void add_config_check_command(Command& config) {
   const auto options = std::make_shared<ConfigCheckOptions>();
   Command check = config.subcommand("check", "Find mistakes and surprises; exit 1 on an error");
-  check.text("--config", options->config, "FILE",
-             "For example: parley config check --config pool.conf", Need::required);
+  check.text("--config", options->config, "FILE", "The configuration", Need::required);
   check.texts("--machines", options->ads.machines, "FILE",
               "Slot ads, to check quotas against the pool and show the tree");
   check.texts("--jobs", options->ads.jobs, "FILE", "Job ads, to check what expressions read");
   check.flag("--json", options->json, "Print JSON");
+  check.example("parley config check --config pool.conf --machines machines.ads");
   check.on_run([options] {
     if (options->config.empty()) wrong_usage("--config needs a file's name");
     run_config_check(*options);

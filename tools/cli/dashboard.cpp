@@ -73,10 +73,10 @@ void run_dashboard(const DashboardOptions& options) {
 void add_dashboard_command(Command& parley) {
   const auto options = std::make_shared<DashboardOptions>();
   Command command = parley.subcommand("dashboard", "Show the pool's dashboard to a local browser");
-  command.count("--port", options->port, 0, 65535,
-                "On 127.0.0.1, if not any free one; for example: parley dashboard --port 9681");
+  command.count("--port", options->port, 0, 65535, "On 127.0.0.1, if not any free one");
   options->pool.add_to(command);
   command.on_run([options] { run_dashboard(*options); });
+  command.example("parley dashboard --port 9681");
 }
 
 }  // namespace parley::cli

@@ -219,6 +219,8 @@ void add_eval_command(Command& parley) {
   eval.flag("--batch", options->batch,
             R"(Answer one {"expr", "my", "target"} a line from standard input)");
   eval.on_run([options] { run_eval(*options); });
+  eval.example("parley eval '2 + 3 * 4'");
+  eval.example("parley eval --my '[Memory = 4096]' 'Memory >= 2048'");
 }
 
 }  // namespace parley::cli

@@ -203,6 +203,8 @@ void add_history_command(Command& parley) {
   command.count("--limit", options->limit, 1, std::numeric_limits<unsigned>::max(),
                 "Only the newest N of each kind");
   command.on_run([options] { run_history(*options); });
+  command.example("parley history --group physics --since 2027-01-08");
+  command.example("parley history --evictions --limit 20");
 }
 
 }  // namespace parley::cli

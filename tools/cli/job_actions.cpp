@@ -140,7 +140,7 @@ void run_action(const Verb& verb, const ActionOptions& options) {
   }
 }
 
-void add_action(Command& parley, const Verb& verb) {
+void add_action(Command& parley, const Verb& verb, const std::string& example) {
   const auto options = std::make_shared<ActionOptions>();
   Command command = parley.subcommand(verb.name, verb.help);
   if (verb.event == nullptr) {
@@ -154,16 +154,21 @@ void add_action(Command& parley, const Verb& verb) {
   command.flag("--json", options->json, "Print JSON");
   options->pool.add_to(command);
   command.on_run([verb, options] { run_action(verb, *options); });
+  command.example(example);
 }
 
 }  // namespace
 
 void add_job_action_commands(Command& parley) {
   add_action(parley,
-             {"remove", "removed", "End jobs, and drop them from the queue", event_log::aborted});
-  add_action(parley, {"hold", "held", "End jobs, and keep them until released", held_by_user});
-  add_action(parley, {"release", "released", "Let held jobs run", event_log::released});
-  add_action(parley, {"edit", "edited", "Set attributes of queued jobs", nullptr});
+             {"remove", "removed", "End jobs, and drop them from the queue", event_log::aborted},
+             "parley remove 12.0 13");
+  add_action(parley, {"hold", "held", "End jobs, and keep them until released", held_by_user},
+             "parley hold 12 --reason 'wrong input'");
+  add_action(parley, {"release", "released", "Let held jobs run", event_log::released},
+             "parley release 12");
+  add_action(parley, {"edit", "edited", "Set attributes of queued jobs", nullptr},
+             "parley edit 12.0 RequestMemory=4096");
 }
 
 }  // namespace parley::cli

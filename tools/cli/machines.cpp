@@ -142,17 +142,16 @@ void add_machine_commands(Command& parley) {
   };
   const auto with_machines = [&](const std::string& verb, const std::string& help) {
     Command command = parley.subcommand(verb, help);
-    command.texts("MACHINES", options->machines, "",
-                  fmt::format("Hosts or slots; for example: parley {} n1 n2", verb),
-                  Need::required);
+    command.texts("MACHINES", options->machines, "", "Hosts or slots", Need::required);
+    command.example(fmt::format("parley {} n1 n2", verb));
     return command;
   };
 
   Command taint = parley.subcommand("taint", "Keep jobs off a machine; alone, list what is set");
   taint.text("MACHINE", options->machine, "", "A host or slot");
-  taint.texts("TAINTS", options->taints, "",
-              "KEY[=VALUE]:EFFECT, or KEY- to remove it; for example: parley taint n1 "
-              "repair:NoExecute");
+  taint.texts("TAINTS", options->taints, "", "KEY[=VALUE]:EFFECT, or KEY- to remove it");
+  taint.example("parley taint n1 repair:NoExecute");
+  taint.example("parley taint n1 repair-");
   finish(taint, "taint");
   finish(with_machines("cordon", "Start no more jobs on a machine"), "cordon");
   finish(with_machines("uncordon", "End a machine's cordon or drain"), "uncordon");
@@ -163,6 +162,7 @@ void add_machine_commands(Command& parley) {
              "After this long, such as 2h, evict all that is left, whatever the budgets");
   drain.flag("--wait", options->wait, "Return when only daemon jobs are left");
   drain.number("--timeout", options->timeout, "Wait, but give up after this many seconds");
+  drain.example("parley drain n7 --reason 'new fan' --deadline 2h --wait");
   finish(drain, "drain");
 }
 

@@ -141,6 +141,8 @@ void add_negotiate_command(Command& parley) {
   command.text("--instructions", options->instructions, "SET",
                "Vector instructions, such as portable or avx2; by default the fastest");
   command.on_run([options] { run_negotiate(*options); });
+  command.example("parley negotiate --config pool.conf --machines machines.ads --jobs jobs.ads");
+  command.example("parley negotiate --machines machines.ads --jobs jobs.ads --db pool.db --json");
 }
 
 }  // namespace parley::cli

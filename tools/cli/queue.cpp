@@ -254,6 +254,8 @@ void add_queue_command(Command& parley) {
   command.flag("--hold", options->only_held, "Only held jobs, and why they are held");
   options->listing.add_to(command);
   command.on_run([options] { run_queue(*options); });
+  command.example("parley queue ana --hold");
+  command.example("parley queue --constraint 'RequestCpus > 4' --af ClusterId ProcId Owner");
 }
 
 }  // namespace parley::cli

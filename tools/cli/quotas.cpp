@@ -86,6 +86,8 @@ void add_quotas_command(Command& parley) {
       parley.subcommand("quotas", "Show the group tree, with quotas, demand, usage and bookings");
   options->add_to(command);
   command.on_run([options] { run_quotas(*options); });
+  command.example("parley quotas");
+  command.example("parley quotas --db pool.db --json");
 }
 
 }  // namespace parley::cli

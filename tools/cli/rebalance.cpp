@@ -113,8 +113,7 @@ void run_rebalance(const RebalanceFlags& flags) {
 void add_rebalance_command(Command& parley) {
   const auto flags = std::make_shared<RebalanceFlags>();
   Command command = parley.subcommand("rebalance", "Restore spread with the fewest evictions");
-  command.flag("--dry-run", flags->dry_run,
-               "Only report, as for a snapshot; for example: parley rebalance --dry-run");
+  command.flag("--dry-run", flags->dry_run, "Only report, as for a snapshot");
   command.number("--max", flags->most, "Evict at most this many jobs");
   command.number("--max-per-machine", flags->most_per_machine, "At most this many of one host");
   command.number("--max-per-group", flags->most_per_group, "At most this many of one group");
@@ -123,6 +122,8 @@ void add_rebalance_command(Command& parley) {
   flags->pool.add_to(command);
   flags->snapshot.add_to(command, Need::optional);
   command.on_run([flags] { run_rebalance(*flags); });
+  command.example("parley rebalance --dry-run");
+  command.example("parley rebalance --max 10");
 }
 
 }  // namespace parley::cli

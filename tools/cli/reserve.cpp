@@ -166,10 +166,8 @@ ReserveOptions& declare_reserve(Command& command, Ask ask, Show show) {
 }
 
 void add_reserve_add(Command& reserve) {
-  Command command = reserve.subcommand(
-      "add",
-      "Book room, as in: parley reserve add --group physics --cpus 64 --for 2h --by \"2027-01-08 "
-      "09:00\"");
+  Command command = reserve.subcommand("add", "Book room");
+  command.example("parley reserve add --group physics --cpus 64 --for 2h --by '2027-01-08 09:00'");
   ReserveOptions& options = declare_reserve(
       command, [](const ReserveOptions& given) { return book(given, false); },
       [](std::string_view reply) { print_reservation("Booked", reply); });
@@ -179,9 +177,8 @@ void add_reserve_add(Command& reserve) {
 }
 
 void add_reserve_update(Command& reserve) {
-  Command command = reserve.subcommand(
-      "update",
-      "Replace a definition, as in: parley reserve update r12 --cpus 32 --for 4h --by 2027-01-09");
+  Command command = reserve.subcommand("update", "Replace a definition");
+  command.example("parley reserve update r12 --cpus 32 --for 4h --by 2027-01-09");
   ReserveOptions& options = declare_reserve(
       command, [](const ReserveOptions& given) { return book(given, true); },
       [](std::string_view reply) { print_reservation("Updated", reply); });
@@ -191,16 +188,16 @@ void add_reserve_update(Command& reserve) {
 }
 
 void add_reserve_remove(Command& reserve) {
-  Command command =
-      reserve.subcommand("remove", "Give room back, as in: parley reserve remove r12");
+  Command command = reserve.subcommand("remove", "Give room back");
+  command.example("parley reserve remove r12");
   ReserveOptions& options = declare_reserve(command, unbook, print_removal);
   command.text("ID,--id", options.id, "", "The reservation's id");
   options.add_to(command, Need::optional);
 }
 
 void add_reserve_list(Command& reserve) {
-  Command command =
-      reserve.subcommand("list", "Show reservations, as in: parley reserve list --group physics");
+  Command command = reserve.subcommand("list", "Show reservations");
+  command.example("parley reserve list --group physics");
   ReserveOptions& options = declare_reserve(command, list_bookings, print_reservations);
   command.text("ID,--id", options.id, "", "Only the one with this id");
   command.time("--since", options.since, "Only those whose deadline is after this");
@@ -212,6 +209,7 @@ void add_reserve_list(Command& reserve) {
 
 void add_reserve_command(Command& parley) {
   Command reserve = parley.subcommand("reserve", "Book room ahead of time");
+  reserve.example("parley reserve add --group physics --cpus 64 --for 2h --by '2027-01-08 09:00'");
   add_reserve_add(reserve);
   add_reserve_update(reserve);
   add_reserve_remove(reserve);

@@ -83,6 +83,10 @@ void add_serve_command(Command& parley) {
   command.text("--key", options->key, "FILE", "Its private key");
   command.flag("--verbose", options->verbose, "Log every cycle and refusal");
   command.on_run([options] { run_serve(*options); });
+  command.example("parley serve --local");
+  command.example(
+      "parley serve --config pool.conf --listen 0.0.0.0:9680 --certificate pool.pem --key "
+      "pool.key");
 }
 
 }  // namespace parley::cli

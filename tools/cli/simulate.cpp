@@ -239,8 +239,7 @@ void add_simulate_command(Command& parley) {
       parley.subcommand("simulate", "Replay past jobs, to see what a configuration would do");
   command.text("--config", options->config, "FILE", "The pool's HTCondor configuration");
   command.text("--compare", options->compare, "FILE",
-               "A second configuration; for example: parley simulate --config old.conf "
-               "--compare new.conf --machines slots.ads --workload history.gz");
+               "A second configuration, to compare with the first");
   command.texts("--machines", options->machines, "FILE",
                 "Slot ads, as from `condor_status -long`; they start empty", Need::required);
   command.text("--workload", options->workload, "FILE",
@@ -257,6 +256,9 @@ void add_simulate_command(Command& parley) {
   command.text("--report", options->report, "FILE", "Write an HTML report with plots");
   command.flag("--json", options->json, "Print JSON, with each job's start, end and machine");
   command.on_run([options] { run_simulate(*options); });
+  command.example(
+      "parley simulate --config old.conf --compare new.conf --machines machines.ads --workload "
+      "history.gz");
 }
 
 }  // namespace parley::cli

@@ -137,6 +137,8 @@ void add_status_command(Command& parley) {
   command.flag("--resources", options->resources, "What each slot has, uses and has free");
   options->listing.add_to(command);
   command.on_run([options] { run_status(*options); });
+  command.example("parley status --total");
+  command.example("parley status --constraint 'Memory >= 4096' --af Name Cpus");
 }
 
 }  // namespace parley::cli

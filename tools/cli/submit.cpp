@@ -100,6 +100,8 @@ void add_submit_command(Command& parley) {
   command.flag("--json", options->json, "Print JSON");
   options->pool.add_to(command);
   command.on_run([options] { options->dry_run ? run_dry(*options) : run_live(*options); });
+  command.example("parley submit job.sub");
+  command.example("parley submit job.sub --append accounting_group=physics --dry-run");
 }
 
 }  // namespace parley::cli

@@ -261,8 +261,7 @@ void add_usage_command(Command& parley) {
       "usage", "Show usage, now or over a period; set a factor, floor or ceiling");
   options->ledger.add_to(command);
   command.text("--user", options->user, "NAME@DOMAIN", "The one submitter to show or change");
-  command.period_bound("--since", options->since,
-                       "Report on a period; for example: --since 2027-01-01 --by user");
+  command.period_bound("--since", options->since, "Report on the period that starts then");
   command.period_bound("--until", options->until, "The end of that period");
   command.text("--by", options->by, "user|group|day", "The rows of that report; by default groups");
   command.text("--group", options->group, "NAME", "Only this group and its subgroups");
@@ -274,6 +273,8 @@ void add_usage_command(Command& parley) {
   command.flag("--clear-floor", options->clear_floor, "Remove the floor");
   command.flag("--clear-ceiling", options->clear_ceiling, "Remove the ceiling");
   command.on_run([options] { run_usage(*options); });
+  command.example("parley usage --since 2027-01-01 --by user");
+  command.example("parley usage --user physics.ana@example.org --set-ceiling 64");
 }
 
 }  // namespace parley::cli

@@ -135,6 +135,7 @@ void add_wait_command(Command& parley) {
   command.flag("--json", options->json, "Print JSON");
   options->pool.add_to(command);
   command.on_run([options] { run_wait(*options); });
+  command.example("parley wait 12 --timeout 600");
 }
 
 }  // namespace parley::cli

@@ -88,8 +88,7 @@ void add_why_command(Command& parley) {
   const auto options = std::make_shared<WhyOptions>();
   Command command = parley.subcommand(
       "why", "Say why a job waits, a group is below its quota or a machine idles");
-  command.text("WHAT", options->subject, "",
-               "A job, group or machine; for example: parley why 12.0");
+  command.text("WHAT", options->subject, "", "A job, group or machine");
   command.text("--group", options->group, "NAME", "A group, whatever its name looks like");
   command.text("--machine", options->machine, "NAME", "A slot or host, likewise");
   command.flag("--json", options->json, "Print JSON");
@@ -97,6 +96,8 @@ void add_why_command(Command& parley) {
   options->snapshot.add_to(command, Need::optional);
   command.text("--db", options->db, "FILE", "A ledger that gives priorities; it is only read");
   command.on_run([options] { run_why(*options); });
+  command.example("parley why 12.0");
+  command.example("parley why physics --config pool.conf --machines machines.ads --jobs jobs.ads");
 }
 
 }  // namespace parley::cli

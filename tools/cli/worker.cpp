@@ -77,6 +77,8 @@ void add_worker_command(Command& parley) {
   command.texts("--attribute", flags->options.attributes, "NAME=EXPR",
                 "Add an attribute to the slot's ad");
   command.on_run([flags] { run_worker(*flags); });
+  command.example(R"(parley worker --cpus 8 --attribute 'Rack = "r7"')");
+  command.example("parley worker --server cm.example.org --ca-file pool.pem --token-file n1.token");
 }
 
 }  // namespace parley::cli
