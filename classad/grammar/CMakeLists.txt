@@ -1,10 +1,14 @@
-find_package(antlr4-runtime REQUIRED)
+# Not every distribution ships the runtime's CMake package.
+find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
+find_library(ANTLR4_LIBRARY antlr4-runtime REQUIRED)
 find_program(ANTLR4 antlr4 REQUIRED)
 
 execute_process(COMMAND ${ANTLR4} OUTPUT_VARIABLE antlr_usage COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "Version ([0-9]+\\.[0-9]+)" _ "${antlr_usage}")
 set(generator_version ${CMAKE_MATCH_1})
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" runtime_version "${ANTLR_VERSION}")
+file(REAL_PATH ${ANTLR4_LIBRARY} runtime_file)
+string(REGEX MATCH "\\.so\\.([0-9]+\\.[0-9]+)" _ "${runtime_file}")
+set(runtime_version ${CMAKE_MATCH_1})
 
 # Generators and runtimes from 4.7 to 4.9 work together. From 4.10 on they must agree.
 if(NOT generator_version VERSION_EQUAL runtime_version AND
@@ -28,7 +32,7 @@ set_target_properties(parley_grammar PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_C
 target_compile_options(parley_grammar PRIVATE -w -fno-char8_t)
 target_include_directories(parley_grammar SYSTEM PUBLIC
   ${CMAKE_CURRENT_BINARY_DIR} ${ANTLR4_INCLUDE_DIR})
-target_link_libraries(parley_grammar PUBLIC antlr4_shared)
+target_link_libraries(parley_grammar PUBLIC ${ANTLR4_LIBRARY})
 
 # One of ANTLR 4.9's headers, which the parser does not use, is ill-formed to Clang. Hide it.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND runtime_version VERSION_LESS 4.10)

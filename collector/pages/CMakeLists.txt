@@ -1,7 +1,9 @@
 include(Embed.cmake)
 
-# Debian's libjs-chart.js. The file begins with its licence notice, which travels with it.
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+# Chart.js 3, from npm in a conda environment or from Debian's libjs-chart.js. The file begins with
+# its licence notice, which travels with it.
+find_file(CHART_JS chart.min.js REQUIRED
+  PATHS $ENV{CONDA_PREFIX}/lib/node_modules/chart.js/dist /usr/share/javascript/chart.js)
 
 parley_library(pages dashboard.cpp pages.cpp)
 target_link_libraries(parley_pages PUBLIC parley_classad PRIVATE Boost::json)
