@@ -38,7 +38,8 @@ parley_library(classad
   support/text.cpp
   support/unicode.cpp)
 target_link_libraries(parley_classad PUBLIC Boost::headers fmt::fmt Threads::Threads)
-target_link_libraries(parley_classad PRIVATE parley_grammar ${PCRE2_LIBRARY})
+target_link_libraries(parley_classad PRIVATE
+  $<BUILD_INTERFACE:parley_grammar> ${ANTLR4_LIBRARY} ${PCRE2_LIBRARY})
 target_include_directories(parley_classad SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR})
 # ANTLR's headers take u8 literals for plain strings.
 set_source_files_properties(parse.cpp PROPERTIES

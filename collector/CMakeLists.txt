@@ -1,11 +1,12 @@
-add_subdirectory(http)
-add_subdirectory(pages)
-
 parley_library(collector
   ad_store.cpp fields.cpp placement_protocol.cpp
   plan_reports.cpp plan_requests.cpp plan_tables.cpp protocol.cpp
   usage_protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::reservations)
 
-add_subdirectory(live)
-add_subdirectory(server)
+if(PARLEY_TOOLS)
+  add_subdirectory(http)
+  add_subdirectory(pages)
+  add_subdirectory(live)
+  add_subdirectory(server)
+endif()

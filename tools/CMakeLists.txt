@@ -82,3 +82,7 @@ if(PARLEY_JEMALLOC)
   find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
   target_link_libraries(parley PRIVATE ${JEMALLOC_LIBRARY})
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(package)
+endif()
