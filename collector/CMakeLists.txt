@@ -5,6 +5,7 @@ parley_library(collector
 target_link_libraries(parley_collector PUBLIC Parley::reservations)
 
 if(PARLEY_TOOLS)
+  add_subdirectory(htcondor/wire)
   add_subdirectory(http)
   add_subdirectory(pages)
   add_subdirectory(live)

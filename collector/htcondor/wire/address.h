@@ -29,7 +29,9 @@ struct Address {
 // The port defaults to 9618. Throws Error.
 Address parse_address(std::string_view text);
 
-// For MyAddress, and for messages. It tells peers to send nothing by UDP.
+// "HOST:PORT"
+std::string to_string(const Endpoint& endpoint);
+// For MyAddress. It tells peers to send nothing by UDP.
 std::string to_string(const Address& address);
 
 // The endpoints to try from a host on that private network. Throws Error if only CCB would do.

@@ -43,6 +43,8 @@ class AdBatch {
 
   // Adds "Name = value" and its closing NUL to the open ad. Throws Error if it has no such form.
   void add(std::string_view attribute, classad::io::ExpressionCache& expressions);
+  // Likewise, for one that is secret whatever its name.
+  void add_secret(std::string_view attribute);
   void end_ad();
 
   // The whole ads so far, in order. An attribute that does not parse is `error`, with a warning.

@@ -10,6 +10,7 @@
 #include "classad/ad.h"
 #include "collector/htcondor/wire/ads.h"
 #include "collector/htcondor/wire/secret.h"
+#include "collector/htcondor/wire/unreachable.h"
 
 namespace parley::wire {
 
@@ -28,8 +29,8 @@ enum class AdEnding { types, none };
 // The messages of one command, after the handshake. A message is a row of values with nothing to
 // tell their kinds, so both ends must know what comes next.
 //
-// Calls block. They throw Error, which names the peer, when it is too slow, hangs up or breaks the
-// protocol; the connection is then of no more use. One connection serves one thread at a time.
+// Calls block. They throw Unreachable or a plain Error, which names the peer; the connection is
+// then of no more use. One connection serves one thread at a time.
 class Connection {
  public:
   Connection(std::unique_ptr<Channel> channel,

@@ -45,7 +45,8 @@ struct ServerOptions {
 
   std::size_t connections = 64;  // More are closed at once.
   std::size_t connections_per_host = 16;
-  std::chrono::milliseconds patience = std::chrono::seconds(20);  // for a whole connection
+  std::chrono::milliseconds patience =
+      std::chrono::seconds(20);  // for the handshake, and again after
 };
 
 // A daemon's command port. It takes one command a connection, over TCP.

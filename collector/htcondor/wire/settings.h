@@ -28,6 +28,10 @@ bool implies(Level held, Level wanted);
 
 enum class Need { never, optional, preferred, required };
 
+std::string_view to_string(Need need);
+// As in HTCondor, only the first letter counts.
+std::optional<Need> parse_need(std::string_view text);
+
 // One level's SEC_* knobs.
 struct Policy {
   Need negotiation = Need::preferred;
@@ -46,6 +50,7 @@ struct Settings {
   Policy client;
   std::array<Policy, kLevels.size()> server;
   std::string private_network;
+  bool use_capabilities = true;
 
   // The rest serves to check those who call Parley.
   std::string trust_domain;

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "classad/support/error.h"
+#include "classad/value.h"
 #include "collector/htcondor/wire/secret.h"
 
 namespace parley::wire {
@@ -23,6 +25,7 @@ struct Claims {
   std::optional<std::int64_t> issued;
   std::optional<std::int64_t> expires;
   bool is_capability = false;
+  std::vector<std::pair<std::string, classad::Value>> all;  // the scalars of the payload
 };
 
 struct Token {
