@@ -6,6 +6,7 @@ target_link_libraries(parley_collector PUBLIC Parley::reservations)
 
 if(PARLEY_TOOLS)
   add_subdirectory(htcondor/wire)
+  add_subdirectory(htcondor)
   add_subdirectory(http)
   add_subdirectory(pages)
   add_subdirectory(live)

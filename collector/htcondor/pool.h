@@ -33,10 +33,8 @@ class Pool {
   // late answer serves the next cycle.
   Survey fetch(const config::Policy& policy, std::int64_t now);
 
-  enum class Wait { with_patience, for_all };
   // For the last survey fetched. A schedd that is reported late still gets its matches.
-  std::vector<ScheddReport> hand_out(const Survey& survey, const Decision& decision,
-                                     Wait wait = Wait::with_patience);
+  std::vector<ScheddReport> hand_out(const Survey& survey, const Decision& decision);
 
  private:
   class Impl;

@@ -17,6 +17,7 @@ struct Settings {
   std::string collector;  // HOST:PORT
   std::string name = "parley";
   bool dry_run = false;  // Fetch no claim id, and plan as if every match could be handed out.
+  bool once = false;     // No cycle follows, so nothing may be left for the next.
   unsigned threads = 1;
 
   std::chrono::milliseconds query_timeout = std::chrono::seconds(60);   // with the collector
@@ -28,7 +29,7 @@ struct Settings {
   bool claims_leftovers = true;        // The schedds go on to claim the rest of a machine.
 };
 
-// Leaves `collector`, `name`, `dry_run` and `threads` to the caller. Throws Error for a bad knob.
+// Leaves the first five to the caller. Throws Error for a bad knob.
 Settings read_settings(const config::Configuration& configuration);
 
 }  // namespace parley::htcondor
