@@ -61,9 +61,12 @@ TenantList Tenants::on(SlotId host) const {
 std::optional<double> Tenants::end_of(const Tenant& tenant) {
   const auto now = static_cast<double>(now_);
   if (tenant.job != kNone) {
+    const auto [end, added] = newcomers_ends_.try_emplace(tenant.job);
+    if (!added) return end->second;
     const classad::Ad& job = matching_.pool.jobs[tenant.job].job->ad;
     const auto runtime = declared_runtime(evaluator_.attribute(attr().max_runtime, job));
-    return runtime ? std::optional(now + *runtime) : std::nullopt;
+    if (runtime) end->second = now + *runtime;
+    return end->second;
   }
   const Machine& slot = *matching_.pool.slots[tenant.claim].machine;
   const RunningJob* job = matching_.pool.running->timed_job_in(slot.name);

@@ -55,6 +55,7 @@ class Tenants {
   classad::Evaluator evaluator_;
   std::deque<Newcomer> newcomers_;
   std::vector<std::uint32_t> latest_on_;  // by host
+  boost::unordered_flat_map<JobIndex, std::optional<double>> newcomers_ends_;
 };
 
 // The shape's MaxRuntime. Asking splits the shapes by it.
