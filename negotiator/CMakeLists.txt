@@ -103,5 +103,7 @@ parley_library(negotiator
 target_link_libraries(parley_negotiator PUBLIC Parley::accountant)
 # g++ 12 cannot see that a small_vector's inline storage is copied only when the elements are in it.
 target_compile_options(parley_negotiator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+# At -O2, g++ vectorises only loops of a known length, and scoring walks over every host.
+target_compile_options(parley_negotiator PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 
 add_subdirectory(reservations)

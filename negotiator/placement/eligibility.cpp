@@ -16,19 +16,6 @@ HostSet hosts_meeting(Matching& matching, Formula& truth, ShapeId shape,
   return hosts;
 }
 
-// Empty if the comparison cannot tell for some host.
-std::optional<HostSet> hosts_meeting(Matching& matching, const Comparison& comparison,
-                                     ShapeId shape, std::span<const StateId> states) {
-  const double bound = comparison.sign * matching.memo.get(*comparison.bound, shape, kNone);
-  HostSet hosts(matching.pool.slots.size());
-  for (const StateId state : states) {
-    const double measured = matching.memo.get(*comparison.measure, shape, state);
-    if (std::isnan(measured)) return std::nullopt;
-    hosts[matching.states.slot_of(state)] = comparison.figure(measured) >= bound;
-  }
-  return hosts;
-}
-
 }  // namespace
 
 const HostSet& Eligibility::intern(HostSet hosts) { return *sets_.insert(std::move(hosts)).first; }
@@ -52,6 +39,22 @@ const HostSet& Eligibility::with_key(classad::Name key) {
   return *(known = &intern(std::move(hosts)));
 }
 
+// Empty if the comparison cannot tell for some host.
+std::optional<HostSet> Eligibility::hosts_within(const Comparison& comparison, ShapeId shape) {
+  const auto [measures, added] = measures_.try_emplace(comparison.measure);
+  for (std::size_t i = 0; added && i < emptied_.size(); ++i) {
+    measures->second.push_back(matching_.memo.get(*comparison.measure, kNone, emptied_[i]));
+  }
+  const double bound = comparison.sign * matching_.memo.get(*comparison.bound, shape, kNone);
+  const std::span<const SlotId> all = matching_.placement.topology().hosts();
+  HostSet hosts(matching_.pool.slots.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (std::isnan(measures->second[i])) return std::nullopt;
+    hosts[all[i]] = comparison.figure(measures->second[i]) >= bound;
+  }
+  return hosts;
+}
+
 const HostSet& Eligibility::accepted_by(ShapeId shape) {
   HostSet accepted = all_hosts();
   for (const Clause* clause : matching_.clauses.of_job(shape)) {
@@ -71,7 +74,7 @@ const HostSet& Eligibility::accepted_by(ShapeId shape) {
     // Jobs with requests of their own share the measures, but no evaluation of the whole clause.
     const bool compared = std::ranges::any_of(clause->comparisons, [&](const Comparison& each) {
       return !std::isnan(matching_.memo.get(*each.bound, shape, kNone)) &&
-             sift_by(*each.bound, [&] { return hosts_meeting(matching_, each, shape, emptied_); });
+             sift_by(*each.bound, [&] { return hosts_within(each, shape); });
     });
     if (compared) continue;
     sift_by(*clause->truth,

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "negotiator/match/clauses.h"
 #include "negotiator/placement/neighbours.h"
 #include "negotiator/placement/rule.h"
 
@@ -21,6 +22,7 @@ class Eligibility {
   std::size_t domains_among(const HostSet& hosts, const Domains& domains);
 
  private:
+  std::optional<HostSet> hosts_within(const Comparison& comparison, ShapeId shape);
   const HostSet& all_hosts();
   const HostSet& with_key(classad::Name key);
   const HostSet& intern(HostSet hosts);
@@ -28,7 +30,8 @@ class Eligibility {
   Matching& matching_;
   std::unordered_set<HostSet> sets_;
   const HostSet* all_ = nullptr;
-  std::vector<StateId> emptied_;  // one for each host
+  std::map<const Formula*, std::vector<double>> measures_;  // of each of the emptied hosts
+  std::vector<StateId> emptied_;                            // one for each host
   std::map<std::uint32_t, const HostSet*> by_key_;
   boost::unordered_flat_map<std::pair<std::uint32_t, std::uint32_t>, const HostSet*> by_clause_;
   boost::unordered_flat_map<std::pair<const HostSet*, const Domains*>, std::size_t> domain_counts_;

@@ -76,7 +76,7 @@ class Rule {
 
 struct WeightedRule {
   std::unique_ptr<Rule> rule;
-  std::int64_t weight = 0;
+  std::int32_t weight = 0;
   bool breaks_ties = false;  // its score counts only among machines of equal Rank
 };
 using RuleList = std::vector<WeightedRule>;

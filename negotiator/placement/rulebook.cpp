@@ -62,12 +62,12 @@ std::optional<Ruling> Rulebook::check_job() const {
   return std::nullopt;
 }
 
-std::vector<std::int64_t> Rulebook::merits(std::span<const SlotId> hosts) const {
-  std::vector<std::int64_t> merits(hosts.size());
+std::vector<std::int32_t> Rulebook::merits(std::span<const SlotId> hosts) const {
+  std::vector<std::int32_t> merits(hosts.size());
   std::vector<std::int32_t> scores(hosts.size());
   for (const WeightedRule* scorer : scorers_) {
     scorer->rule->score(hosts, scores);
-    const std::int64_t weight = scorer->weight;
+    const std::int32_t weight = scorer->weight;
     for (std::size_t i = 0; i < hosts.size(); ++i) merits[i] += weight * scores[i];
   }
   return merits;

@@ -40,7 +40,7 @@ class Rulebook {
   }
 
   // The weighted sum of the scores of each of the feasible hosts, of which there must be one.
-  std::vector<std::int64_t> merits(std::span<const SlotId> hosts) const;
+  std::vector<std::int32_t> merits(std::span<const SlotId> hosts) const;
 
   // Has the shape woken when a job arrives that may lift a refusal.
   void sleep(ShapeId shape) const;

@@ -38,49 +38,60 @@ Candidates::List Candidates::list_untouched(ShapeId shape) {
   return list;
 }
 
-void Candidates::catch_up(List& list, ShapeId shape) {
+void Candidates::copy_new_changes() {
   const SlotStates& states = matching_.states;
-  const std::span<const SlotId> changes = states.changes();
-  for (std::size_t i = std::exchange(list.changes_seen, changes.size()); i < changes.size(); ++i) {
-    const SlotId host = changes[i];
-    Verdict& verdict = list.verdicts[host];
+  for (const SlotId host : states.changes().subspan(changes_.size())) {
+    const StateId state = states.current(host);
+    changes_.push_back(state == kNone
+                           ? Change{host}
+                           : Change{host, &matching_.clauses.of_slot(host), states.amounts(state)});
+  }
+}
+
+void Candidates::catch_up(List& list, ShapeId shape) {
+  copy_new_changes();
+  const SlotStates& states = matching_.states;
+  const Amounts& piece = matching_.pricing.need(shape).piece;
+  for (std::size_t i = std::exchange(list.changes_seen, changes_.size()); i < changes_.size();
+       ++i) {
+    const Change& change = changes_[i];
+    Verdict& verdict = list.verdicts[change.host];
     if (verdict == Verdict::never || !states.is_latest(i)) continue;
     const bool listed = verdict == Verdict::listed;
-    if (listed && surely_still_fits(list, shape, host)) continue;
-    verdict = judge(shape, states.current(host));
+    const bool has_room = change.requirements != nullptr &&
+                          std::ranges::equal(change.room, piece, std::greater_equal());
+    if (has_room && listed && surely_still_fits(list, shape, change)) continue;
+    verdict = has_room ? judge(shape, states.current(change.host)) : Verdict::unlisted;
     if ((verdict == Verdict::listed) == listed) continue;
-    const auto place = std::ranges::lower_bound(list.hosts, host);
-    listed ? list.hosts.erase(place) : list.hosts.insert(place, host);
+    const auto place = std::ranges::lower_bound(list.hosts, change.host);
+    listed ? list.hosts.erase(place) : list.hosts.insert(place, change.host);
     // The clauses may have read more of this host than of those before it.
     if (!listed) list.margins.clear();
   }
 }
 
 Candidates::Verdict Candidates::judge(ShapeId shape, StateId state) {
-  if (state == kNone || !matching_.pricing.fits(shape, state)) return Verdict::unlisted;
+  if (!matching_.pricing.fits(shape, state)) return Verdict::unlisted;
   const std::optional<Denial> denial = matching_.clauses.first_denial(shape, state);
   if (!denial) return Verdict::listed;
   return denial->follows_state() ? Verdict::unlisted : Verdict::never;
 }
 
-// Every list sees every carve, so this spares most of them a test of all the clauses.
-bool Candidates::surely_still_fits(List& list, ShapeId shape, SlotId host) {
-  const StateId state = matching_.states.current(host);
-  if (state == kNone) return false;
-  const Conjunction& of_slot = matching_.clauses.of_slot(host);
-  auto known = list.margins.find(&of_slot);
+// Spares most lists a test of all the clauses.
+bool Candidates::surely_still_fits(List& list, ShapeId shape, const Change& change) {
+  auto known = std::ranges::find(list.margins, change.requirements, &Margin::requirements);
   if (known == list.margins.end()) {
     if (list.margins.size() == kMostMargins) return false;
-    known = list.margins.emplace(&of_slot, margin_for(shape, of_slot)).first;
+    known = list.margins.insert(known, margin_for(shape, *change.requirements));
   }
-  const Margin& margin = known->second;
-  return std::ranges::equal(matching_.states.amounts(state), margin.least, std::greater()) &&
-         (margin.other.empty() || !matching_.clauses.first_denial(margin.other, shape, state));
+  return std::ranges::equal(change.room, known->least, std::greater()) &&
+         (known->other.empty() || !matching_.clauses.first_denial(
+                                      known->other, shape, matching_.states.current(change.host)));
 }
 
 Candidates::Margin Candidates::margin_for(ShapeId shape, const Conjunction& of_slot) {
   const Need& need = matching_.pricing.need(shape);
-  Margin margin{need.piece};
+  Margin margin{&of_slot, need.piece};
   const bool is_exact = need.piece_is_certain && matching_.pool.carvers.size() == 1;
   for (double& least : margin.least) {
     if (!is_exact) least = kInfinity;

@@ -21,26 +21,35 @@ class Candidates {
  private:
   // What a host that fitted must keep, after a carve, to fit still.
   struct Margin {
-    Amounts least;      // it needs more than each of these
-    Conjunction other;  // the remaining clauses that read its resources
+    const Conjunction* requirements = nullptr;  // of the slots that it is for
+    Amounts least;                              // it needs more than each of these
+    Conjunction other;                          // the remaining clauses that read its resources
   };
   enum class Verdict : std::uint8_t { unlisted, listed, never };
   struct List {
     std::vector<SlotId> hosts;
-    std::vector<Verdict> verdicts;                                  // by slot
-    boost::unordered_flat_map<const Conjunction*, Margin> margins;  // by the slot's Requirements
+    std::vector<Verdict> verdicts;  // by slot
+    std::vector<Margin> margins;
     std::size_t changes_seen = 0;
+  };
+  // Every list sees every change, so what it needs of them is laid out in a row.
+  struct Change {
+    SlotId host = kNone;
+    const Conjunction* requirements = nullptr;  // null for a slot that is gone
+    Amounts room;
   };
 
   List list_untouched(ShapeId shape);
+  void copy_new_changes();
   void catch_up(List& list, ShapeId shape);
   Verdict judge(ShapeId shape, StateId state);
-  bool surely_still_fits(List& list, ShapeId shape, SlotId host);
+  bool surely_still_fits(List& list, ShapeId shape, const Change& change);
   Margin margin_for(ShapeId shape, const Conjunction& of_slot);
   bool raise_to_meet(Amounts& least, const Clause& clause, ShapeId shape);
 
   Matching& matching_;
   UntouchedFits untouched_;
+  std::vector<Change> changes_;
   boost::unordered_flat_map<ClassId, List> lists_;
   std::size_t hosts_listed_ = 0;
   List unshared_;

@@ -1,7 +1,6 @@
 #include "negotiator/search/finder.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include <boost/container/static_vector.hpp>
 
@@ -14,12 +13,6 @@ constexpr std::size_t kFewHosts = 24;
 // NEGOTIATOR_PRE_JOB_RANK and the job's Rank.
 bool ranks_alike(const Offer& a, const Offer& b) {
   return a.standing.ranks[0] == b.standing.ranks[0] && a.standing.ranks[1] == b.standing.ranks[1];
-}
-
-// Quicker than std::ranges::max, whose branches depend on the figures.
-std::int64_t highest_of(std::span<const std::int64_t> merits) {
-  return std::reduce(merits.begin(), merits.end(), merits.front(),
-                     [](std::int64_t a, std::int64_t b) { return a > b ? a : b; });
 }
 
 std::int32_t score_of(Rule& rule, SlotId host) {
@@ -102,7 +95,7 @@ Outcome Finder::search_free(ShapeId shape, Pass pass, const Rulebook& rules) {
     outcome.retry_after(Wait::for_eviction);
     return outcome;
   };
-  return by_merit(rules, rules.scores() ? feasible_hosts(shape, rules) : std::vector<SlotId>(),
+  return by_merit(rules, rules.scores() ? feasible_hosts(shape, rules) : std::span<const SlotId>(),
                   search, std::nullopt);
 }
 
@@ -126,10 +119,13 @@ Outcome Finder::search_claimed(ShapeId shape, Pass pass, const Rulebook& rules, 
   return by_merit(rules, hosts, search, std::move(anywhere));
 }
 
-std::vector<SlotId> Finder::feasible_hosts(ShapeId shape, const Rulebook& rules) {
+std::span<const SlotId> Finder::feasible_hosts(ShapeId shape, const Rulebook& rules) {
   const SlotStates& states = matching_.states;
   const std::span<const SlotId> roomy = candidates_.of(shape);
-  std::vector<SlotId> hosts(roomy.begin(), roomy.end());
+  if (!states.is_on_trial() && !rules.refuses()) return roomy;
+
+  std::vector<SlotId>& hosts = feasible_;
+  hosts.assign(roomy.begin(), roomy.end());
   if (states.is_on_trial()) {
     std::erase_if(hosts, [&](SlotId host) { return states.is_tried(host); });
     for (const SlotId parent : states.tried_parents()) {
@@ -151,17 +147,18 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
   };
   if (hosts.empty()) return std::move(any_will_do());
 
-  constexpr std::int64_t kTried = -1;
-  std::vector<std::int64_t> merits = rules.merits(hosts);
+  constexpr std::int32_t kTried = -1;
+  std::vector<std::int32_t> merits = rules.merits(hosts);
   tier_of_.resize(matching_.pool.slots.size());
-  for (std::int64_t best = highest_of(merits); best != kTried; best = highest_of(merits)) {
+  for (std::int32_t best = range_of(merits).max; best != kTried; best = range_of(merits).max) {
     ++tiers_;
     boost::container::static_vector<SlotId, kFewHosts + 1> few;
-    for (std::size_t i = 0; i < hosts.size(); ++i) {
-      if (merits[i] != best) continue;
-      merits[i] = kTried;
-      tier_of_[hosts[i]] = tiers_;
-      if (few.size() <= kFewHosts) few.push_back(hosts[i]);
+    for (auto merit = std::ranges::find(merits, best); merit != merits.end();
+         merit = std::find(merit, merits.end(), best)) {
+      const SlotId host = hosts[merit - merits.begin()];
+      *merit = kTried;
+      tier_of_[host] = tiers_;
+      if (few.size() <= kFewHosts) few.push_back(host);
     }
     Screen tier{&rules,
                 [this](SlotId host) { return tier_of_[host] == tiers_; },

@@ -35,7 +35,8 @@ class Finder {
   Outcome search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules);
   Outcome search_free(ShapeId shape, Pass pass, const Rulebook& rules);
   Outcome search_claimed(ShapeId shape, Pass pass, const Rulebook& rules, Outcome outcome);
-  std::vector<SlotId> feasible_hosts(ShapeId shape, const Rulebook& rules);
+  // Valid until the next search.
+  std::span<const SlotId> feasible_hosts(ShapeId shape, const Rulebook& rules);
   Outcome by_merit(const Rulebook& rules, std::span<const SlotId> hosts, const Search& search,
                    std::optional<Outcome> anywhere);
   static Outcome breaking_ties(Screen& screen, const Search& search);
@@ -53,6 +54,7 @@ class Finder {
   std::vector<std::optional<std::size_t>> refused_at_;  // by shape: the count of evictions then
   std::vector<std::uint64_t> tier_of_;                  // by slot: the last that it was in
   std::uint64_t tiers_ = 0;
+  std::vector<SlotId> feasible_;
 };
 
 }  // namespace parley::negotiator

@@ -9,7 +9,7 @@ namespace parley::negotiator {
 namespace {
 
 // More than all other rules can give, so that the nearest level wins.
-constexpr std::int64_t kLocalityWeight = std::int64_t{1} << 48;
+constexpr std::int32_t kLocalityWeight = 10'000'000;
 
 // Keeps a job near the machines that it prefers, and lets it go further as it waits.
 class LocalityRule final : public Rule {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <list>
+#include <numeric>
 
 #include "negotiator/match/matching.h"
 #include "negotiator/placement/spread_count.h"
@@ -90,20 +91,17 @@ class SoftSpreadRule final : public Rule {
                                std::span<std::int32_t> counts) {
     const Tally& tally = constraint.count.tally;
     const std::span<const DomainId> domain_of = tally.domains->of;
-    const std::vector<std::int32_t> by_domain = tally.by_domain();
+    // One more domain stands for having none, so that the walk has no branch.
+    std::vector<std::int32_t> by_domain = tally.by_domain();
+    const auto nowhere = static_cast<DomainId>(by_domain.size());
+    by_domain.push_back(-1);
     std::vector<std::uint16_t> feasible(by_domain.size());
-    std::size_t domains = 0;
-    // Neighbours mostly share a domain.
-    DomainId last = kNone;
-    std::int32_t count = -1;
     for (std::size_t i = 0; i < hosts.size(); ++i) {
-      const DomainId domain = domain_of[hosts[i]];
-      if (std::exchange(last, domain) != domain) {
-        count = domain != kNone ? by_domain[domain] : -1;
-        if (domain != kNone) domains += 1 - std::exchange(feasible[domain], 1);
-      }
-      counts[i] = count;
+      const DomainId domain = std::min(domain_of[hosts[i]], nowhere);
+      counts[i] = by_domain[domain];
+      feasible[domain] = 1;
     }
+    const auto domains = std::accumulate(feasible.begin(), feasible.end() - 1, std::uint32_t{0});
     return {std::log(static_cast<double>(domains + 2)),
             static_cast<double>(constraint.spread.max_skew - 1)};
   }
