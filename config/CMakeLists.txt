@@ -6,7 +6,7 @@ parley_library(config
   check/reading.cpp check/spelling.cpp check/tree.cpp
   macro/conditionals.cpp macro/expander.cpp macro/file_parts.cpp macro/functions.cpp
   macro/host.cpp macro/interpreter.cpp macro/lines.cpp macro/statement.cpp macro/syntax.cpp
-  macro/table.cpp macro/templates.cpp
+  macro/security_templates.cpp macro/table.cpp macro/templates.cpp
   placement.cpp placement/classes.cpp placement/field.cpp placement/knobs.cpp
   placement/profiles.cpp placement/spread.cpp placement/terms.cpp
   submit/cluster.cpp submit/draft.cpp submit/environment.cpp submit/macros.cpp

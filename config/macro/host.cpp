@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include <glob.h>
+#include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -84,10 +85,12 @@ class SystemHost final : public Host {
     const std::string name = buffer.data();
     const std::string cpus = std::to_string(sysconf(_SC_NPROCESSORS_ONLN));
     const long megabytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20;
+    const passwd* user = getpwuid(geteuid());
     return {{"ARCH", architecture()},
             {"OPSYS", "LINUX"},
             {"FULL_HOSTNAME", name},
             {"HOSTNAME", name.substr(0, name.find('.'))},
+            {"USERNAME", user != nullptr ? user->pw_name : ""},
             {"DETECTED_CORES", cpus},
             {"DETECTED_CPUS", cpus},
             {"DETECTED_MEMORY", std::to_string(megabytes)}};

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "classad/support/text.h"
+#include "config/macro/security_templates.h"
 #include "config/macro/syntax.h"
 
 namespace parley::config {
@@ -93,20 +94,26 @@ std::string_view templates_of(std::string_view category) {
   return {};
 }
 
-// The names in "A, B(x, y) C".
-std::vector<std::string_view> template_names(std::string_view list, const Location& where) {
-  std::vector<std::string_view> names;
+struct TemplateUse {
+  std::string_view name;
+  std::string_view arguments;
+};
+
+// The parts of "A, B(x, y) C".
+std::vector<TemplateUse> template_uses(std::string_view list, const Location& where) {
+  std::vector<TemplateUse> uses;
   while (!list.empty()) {
     const std::size_t open = std::min(list.find('('), list.size());
-    for (const std::string_view name : split_list(list.substr(0, open))) names.push_back(name);
+    for (const std::string_view name : split_list(list.substr(0, open))) uses.push_back({name});
     if (open == list.size()) break;
     const std::size_t close = find_unnested(list, open + 1, ")");
     if (close == std::string_view::npos) {
       throw Error(where, "a template's arguments never end; add the closing parenthesis");
     }
+    if (!uses.empty()) uses.back().arguments = list.substr(open + 1, close - open - 1);
     list.remove_prefix(close + 1);
   }
-  return names;
+  return uses;
 }
 
 }  // namespace
@@ -126,7 +133,7 @@ void use_templates(std::string_view category, std::string_view templates, const 
                                    "POLICY or SECURITY, then a colon and the template",
                                    excerpt(category)));
   }
-  for (const std::string_view name : template_names(templates, where)) {
+  for (const auto& [name, arguments] : template_uses(templates, where)) {
     if (!is_among(name, known)) {
       const std::optional<std::string_view> meant = nearest(name, split_list(known));
       throw Error(where, fmt::format("use {} has no template {}; {}", category, excerpt(name),
@@ -134,6 +141,7 @@ void use_templates(std::string_view category, std::string_view templates, const 
                                            : "correct the name or remove the line"));
     }
     apply_template(fmt::format("{}:{}", category, name), where, macros);
+    apply_security_template(name, arguments, where, macros);
   }
 }
 
