@@ -15,13 +15,6 @@ namespace {
 constexpr std::size_t kMostRefreshedWhenUrgent = 1000;
 constexpr std::int64_t kLongestDelayOfAds = 2;
 
-void set_term(std::optional<double>& term, const std::optional<std::optional<double>>& given,
-              std::string_view name, double least) {
-  if (!given) return;
-  if (given->value_or(least) < least) throw Error(fmt::format("a {} is {} or more", name, least));
-  term = *given;
-}
-
 }  // namespace
 
 Pool::Pool(Store& store, Settings settings, std::int64_t now)
@@ -72,12 +65,7 @@ void Pool::reconfigure(Settings settings, std::int64_t now) {
 void Pool::set_terms(const std::string& submitter, const Terms& terms, std::int64_t now) {
   Usage usage = usage_;
   usage.advance(settings_.policy, now);
-  accountant::SubmitterStanding& standing = usage.terms(submitter);
-  std::optional<double> floor = standing.floor;
-  set_term(standing.factor, terms.factor, "factor", 1);
-  set_term(floor, terms.floor, "floor", 0);
-  set_term(standing.ceiling, terms.ceiling, "ceiling", 0);
-  standing.floor = floor.value_or(0);
+  usage.set_terms(submitter, terms);
   store_usage(std::move(usage), {});
   rules_changed_ = true;
   urgency_ = Urgency::now;

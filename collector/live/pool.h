@@ -18,13 +18,6 @@ enum class Verb { remove, hold, release, edit };
 // Whether a cycle is called for. Newer ads alone make it `soon`, so that they can be batched.
 enum class Urgency { none, soon, now };
 
-// A term that is given is set, or cleared if it holds nothing.
-struct Terms {
-  std::optional<std::optional<double>> factor;
-  std::optional<std::optional<double>> floor;
-  std::optional<std::optional<double>> ceiling;
-};
-
 struct Heard {
   std::vector<ClaimId> acknowledged;
   std::string fault;  // why what the worker said could not be stored; its lease holds all the same

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "classad/support/text.h"
 
 namespace parley::live {
@@ -22,6 +24,13 @@ void for_each_group_above(accountant::Standings& standings, const config::Policy
     visit(standings.groups[to_lower(policy.groups[id].name)], id == own);
     if (id == config::kRootGroup) return;
   }
+}
+
+void set_term(std::optional<double>& term, const std::optional<std::optional<double>>& given,
+              std::string_view name, double least) {
+  if (!given) return;
+  if (given->value_or(least) < least) throw Error(fmt::format("a {} is {} or more", name, least));
+  term = *given;
 }
 
 }  // namespace
@@ -109,6 +118,21 @@ void Usage::refund(const config::Policy& policy, const std::string& submitter, d
 
 accountant::SubmitterStanding& Usage::terms(const std::string& submitter) {
   return standings_.submitters[submitter];
+}
+
+void Usage::set_terms(const std::string& submitter, const Terms& terms) {
+  accountant::SubmitterStanding& standing = standings_.submitters[submitter];
+  std::optional<double> floor = standing.floor;
+  set_term(standing.factor, terms.factor, "factor", 1);
+  set_term(floor, terms.floor, "floor", 0);
+  set_term(standing.ceiling, terms.ceiling, "ceiling", 0);
+  standing.floor = floor.value_or(0);
+}
+
+void Usage::amend(const std::function<void(accountant::Standings&)>& change) {
+  change(standings_);
+  std::erase_if(shares_.submitters,
+                [this](const auto& one) { return !standings_.submitters.contains(one.name); });
 }
 
 void Usage::settle(const config::Policy& policy, const accountant::Cycle& cycle) {

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "accountant/ledger/reader.h"
 
 namespace parley::live {
+
+// A term that is given is set, or cleared if it holds nothing.
+struct Terms {
+  std::optional<std::optional<double>> factor;
+  std::optional<std::optional<double>> floor;
+  std::optional<std::optional<double>> ceiling;
+};
 
 // Who holds how much, and what that has come to. A cycle states usage afresh; between cycles it
 // follows the claims that end.
@@ -28,6 +37,10 @@ class Usage {
   void refund(const config::Policy& policy, const std::string& submitter, double weight,
               std::int64_t since);
   accountant::SubmitterStanding& terms(const std::string& submitter);
+  // Throws Error for a term out of range, and may then have set the others.
+  void set_terms(const std::string& submitter, const Terms& terms);
+  // For changes that no cycle or claim makes.
+  void amend(const std::function<void(accountant::Standings&)>& change);
 
   // What is added between these two is unknown to that cycle, and so is added to its figures.
   void begin_cycle() { added_.clear(); }

@@ -6,6 +6,7 @@ parley_library(server
   metrics.cpp
   access.cpp admin_routes.cpp cycles.cpp job_routes.cpp log.cpp routes.cpp service.cpp
   side_thread.cpp tokens.cpp waiters.cpp why_routes.cpp
+  hosting.cpp live_routes.cpp own_pool.cpp
   machine_routes.cpp plan_routes.cpp rebalancer.cpp)
 target_link_libraries(parley_server PUBLIC parley_http parley_live
                       PRIVATE parley_pages OpenSSL::Crypto spdlog::spdlog)

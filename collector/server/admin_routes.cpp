@@ -110,7 +110,7 @@ void Routes::report_history(const Call& call) {
 }
 
 void Routes::reload(const Call& call) {
-  const Warnings warnings = reload_();
+  const Warnings warnings = pool_.reload();
   Json json;
   json.begin_object().key("warnings").begin_array();
   for (const Diagnostic& warning : warnings) json.value(to_string(warning));
@@ -145,7 +145,7 @@ void Routes::list_tokens(const Call& call) {
 void Routes::revoke_token(const Call& call) {
   const Token token = tokens_.revoke(call.integer_id(), call.now);
   log_info(fmt::format("{} revoked token {}", call.caller.user, token.id));
-  waiters_.answer_all();  // Whoever waits must show their token again.
+  pool_.answer_waiting_requests();
   Json json;
   call.reply({.body = write_token(json, token).end_object().text()});
 }

@@ -129,11 +129,7 @@ void Cycles::take_in(Result result, Clock::duration took) {
                      .sleeping_jobs = result.plan.work.sleeping_jobs};
   record.matches = pool_.end_cycle(std::move(result.plan), unix_now());
 
-  if (recent_.size() == kRecordsKept) recent_.pop_front();
-  recent_.push_back(record);
-  ++totals_.cycles;
-  totals_.seconds += record.seconds;
-  totals_.matches += record.matches;
+  log_.add(record);
   (record.matches > 0 ? log_info : log_debug)(
       fmt::format("a cycle matched {} of {} job(s), among {} slot(s), in {:.1f} ms", record.matches,
                   record.idle_jobs, record.slots, 1000 * record.seconds));

@@ -2,28 +2,12 @@
 
 #include <atomic>
 #include <chrono>
-#include <deque>
 
 #include "collector/live/pool.h"
+#include "collector/server/cycle_log.h"
 #include "collector/server/side_thread.h"
 
 namespace parley::server {
-
-struct CycleRecord {
-  std::int64_t time = 0;  // when it began
-  double seconds = 0;
-  std::size_t matches = 0;
-  std::size_t idle_jobs = 0;  // when it began
-  std::size_t slots = 0;
-  std::size_t sleeping_jobs = 0;
-};
-
-// Since the server started. Cycles that gave way or failed do not count.
-struct CycleTotals {
-  std::size_t cycles = 0;
-  double seconds = 0;
-  std::size_t matches = 0;
-};
 
 // Runs the pool's cycles on a thread of their own. Call it on the server's thread alone.
 //
@@ -35,8 +19,6 @@ struct CycleTotals {
 // percentile of their delay stays as it is.
 class Cycles {
  public:
-  static constexpr std::size_t kRecordsKept = 500;
-
   // `ended` is called after each cycle.
   Cycles(live::Pool& pool, http::Server& server, std::function<void()> ended);
   ~Cycles() { give_up_ = true; }
@@ -44,8 +26,7 @@ class Cycles {
   // Call it whenever the pool may have changed.
   void consider();
 
-  const std::deque<CycleRecord>& recent() const { return recent_; }  // the oldest first
-  const CycleTotals& totals() const { return totals_; }
+  const CycleLog& log() const { return log_; }
 
   // Those of the last cycle that recorded any. Never null.
   const live::SharedReasons& reasons() const { return reasons_; }
@@ -77,8 +58,7 @@ class Cycles {
   Clock::time_point began_;
   Clock::time_point rested_at_;
 
-  std::deque<CycleRecord> recent_;
-  CycleTotals totals_;
+  CycleLog log_;
 
   live::SharedReasons reasons_ = std::make_shared<const live::Reasons>();
   bool reasons_are_old_ = true;

@@ -45,7 +45,7 @@ void Routes::report_machines(const Call& call) {
 }
 
 void Routes::report_queue(const Call& call) {
-  answer_from_figures(std::bind_front(jobs_view, std::cref(pool_), selection_of(call)), call.reply);
+  answer_from_figures(std::bind_front(jobs_view, selection_of(call)), call.reply);
 }
 
 void Routes::report_metrics(const Call& call) {

@@ -58,9 +58,10 @@ void write_stock(Json& json, const PoolResource& resource, const Stock& stock) {
 }
 
 void write_cycle_times(Json& json, const Figures& figures) {
-  json.field("cycles", figures.cycle_totals.cycles).field("matches", figures.cycle_totals.matches);
+  json.field("cycles", figures.cycles.totals.cycles)
+      .field("matches", figures.cycles.totals.matches);
   json.key("recent_cycles").begin_array();
-  for (const CycleRecord& cycle : figures.recent_cycles) {
+  for (const CycleRecord& cycle : figures.cycles.recent) {
     json.begin_object().field("time", cycle.time).field("seconds", cycle.seconds);
     json.field("matches", cycle.matches).field("idle_jobs", cycle.idle_jobs);
     json.field("slots", cycle.slots).end_object();
@@ -173,7 +174,7 @@ std::string machines_view(const Selection& selection, const Figures& figures) {
   return page_of_rows(figures, figures.machines.hosts, selection, wanted, write);
 }
 
-std::string jobs_view(const live::Pool& pool, const Selection& selection, const Figures& figures) {
+std::string jobs_view(const Selection& selection, const Figures& figures) {
   std::vector<std::string_view> states(kJobStates.begin(), kJobStates.end());
   for (const auto& [reason, jobs] : figures.waiting_by_reason) states.push_back(reason);
   check_state(selection.state, states);
@@ -194,12 +195,11 @@ std::string jobs_view(const live::Pool& pool, const Selection& selection, const 
   };
   classad::Evaluator evaluator(figures.time);
   const auto write = [&](Json& json, const JobFigures& job) {
-    json.field("id", job.key.text()).field("submitter", figures.submitters[job.submitter]);
+    const JobDetails details = figures.details_of(job);
+    json.field("id", details.id).field("submitter", figures.submitters[job.submitter]);
     json.field("state", state(job));
     if (job.state == JobState::waiting) write_job_reason(json, job);
-    if (const live::Job* queued = pool.queue().find(job.key)) {
-      write_job_details(json, pool.shown(*queued), evaluator);
-    }
+    if (details.ad) write_job_details(json, *details.ad, evaluator);
   };
   return page_of_rows(figures, figures.jobs, selection, wanted, write);
 }

@@ -20,7 +20,6 @@ std::string groups_view(const Selection& selection, const Figures& figures);
 std::string users_view(const Selection& selection, const Figures& figures);
 // These two throw Error for an unknown state.
 std::string machines_view(const Selection& selection, const Figures& figures);
-// The pool gives the details of the jobs on the page, if they are still there.
-std::string jobs_view(const live::Pool& pool, const Selection& selection, const Figures& figures);
+std::string jobs_view(const Selection& selection, const Figures& figures);
 
 }  // namespace parley::server

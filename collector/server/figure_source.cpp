@@ -1,6 +1,6 @@
 #include "collector/server/figure_source.h"
 
-#include "collector/server/log.h"
+#include "collector/server/waiters.h"
 
 namespace parley::server {
 
@@ -13,11 +13,8 @@ void FigureSource::get(Use use) {
 void FigureSource::gather() {
   constexpr std::int64_t kThingsPerSecond = 25'000;
   const auto prepare = [this] {
-    const std::int64_t things = pool_.queue().size() + std::ssize(pool_.slots().all());
-    good_until_ = Clock::now() + std::chrono::seconds(things / kThingsPerSecond);
-    return [this, census = Census(pool_, cycles_, unix_now())]() mutable {
-      figures_ = census.sum_up();
-    };
+    good_until_ = Clock::now() + std::chrono::seconds(pool_.size() / kThingsPerSecond);
+    return [this, census = pool_.census(unix_now())] { figures_ = census(); };
   };
   thread_.add(prepare, [this](const std::exception_ptr& fault) { finish(fault); });
 }
@@ -38,7 +35,7 @@ void FigureSource::finish(const std::exception_ptr& fault) {
 // Cycles of a large pool record reasons more often while somebody wants them.
 void FigureSource::ask_for_reasons() {
   if (std::exchange(asked_for_reasons_, true)) return;
-  cycles_.when_explained([this] { asked_for_reasons_ = false; });
+  pool_.when_explained([this] { asked_for_reasons_ = false; });
 }
 
 }  // namespace parley::server

@@ -5,7 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "collector/server/figures.h"
+#include "collector/server/served_pool.h"
+#include "collector/server/side_thread.h"
 
 namespace parley::server {
 
@@ -16,8 +17,7 @@ class FigureSource {
   // Gets the figures, or else null and what went wrong.
   using Use = std::function<void(const Figures*, const std::exception_ptr&)>;
 
-  FigureSource(const live::Pool& pool, Cycles& cycles, http::Server& server)
-      : pool_(pool), cycles_(cycles), thread_(server) {}
+  FigureSource(ServedPool& pool, http::Server& server) : pool_(pool), thread_(server) {}
 
   // This and `use`, which must not throw, run on the server's thread.
   void get(Use use);
@@ -29,8 +29,7 @@ class FigureSource {
   void finish(const std::exception_ptr& fault);
   void ask_for_reasons();
 
-  const live::Pool& pool_;
-  Cycles& cycles_;
+  ServedPool& pool_;
   std::vector<std::pair<Clock::time_point, Use>> askers_;
   Clock::time_point good_until_;  // for those who asked by then
   bool asked_for_reasons_ = false;

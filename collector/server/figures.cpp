@@ -7,24 +7,8 @@
 #include <boost/range/adaptor/reversed.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "collector/live/admission.h"
-#include "collector/live/ads.h"
-
 namespace parley::server {
 namespace {
-
-JobState state_of(const live::Job& job) {
-  switch (job.status) {
-    case live::JobStatus::idle:
-      return job.wants_slot() ? JobState::waiting : JobState::starting;
-    case live::JobStatus::running:
-      return JobState::running;
-    case live::JobStatus::held:
-      return JobState::held;
-    default:
-      return JobState::leaving;
-  }
-}
 
 std::vector<GroupFigures> in_tree_order(const accountant::Accounts& accounts) {
   std::map<std::string_view, std::vector<std::size_t>> children;
@@ -51,20 +35,23 @@ void add_jobs_to_groups(const std::vector<UserFigures>& users, std::vector<Group
   }
 }
 
-PlanFigures figures_of_plan(const reservations::GroupPlan& plan, std::int64_t now) {
-  using reservations::kCpus;
-  PlanFigures figures{plan.state.group, plan.state.capacity.amount(kCpus),
-                      plan.load.over({now, now + 1}).at(now).amount(kCpus)};
-  for (const auto& [number, reservation] : plan.reservations) {
-    if (reservation.ended(now)) continue;
-    ++(reservation.displaced() ? figures.displaced : figures.reservations);
-  }
-  return figures;
-}
-
 bool is_busier(const UserFigures& a, const UserFigures& b) {
   return std::tie(b.usage, b.demand, b.jobs.by_state, b.accumulated_seconds, a.name) <
          std::tie(a.usage, a.demand, a.jobs.by_state, a.accumulated_seconds, b.name);
+}
+
+void count_jobs(Figures& figures) {
+  figures.waiting_by_reason[JobFigures().reason()] = 0;
+  for (int reason = 0; reason <= static_cast<int>(negotiator::Reason::reserved); ++reason) {
+    figures.waiting_by_reason[to_string(static_cast<negotiator::Reason>(reason))] = 0;
+  }
+  for (const JobFigures& job : figures.jobs) {
+    ++figures.users[job.submitter].jobs.by_state[static_cast<int>(job.state)];
+    if (job.state != JobState::waiting) continue;
+    ++figures.waiting_by_reason[job.reason()];
+  }
+  for (const UserFigures& user : figures.users) figures.job_counts.add(user.jobs);
+  add_jobs_to_groups(figures.users, figures.groups);
 }
 
 }  // namespace
@@ -77,51 +64,11 @@ std::string_view JobFigures::reason() const {
   return why != nullptr ? to_string(why->reason) : "pending";
 }
 
-Census::Census(const live::Pool& pool, const Cycles& cycles, std::int64_t now)
-    : figures_{.time = now,
-               .pool = pool.settings().schedd,
-               .reasons = cycles.reasons(),
-               .holds = pool.keeper().holds(now),
-               .recent_cycles = {cycles.recent().begin(), cycles.recent().end()},
-               .cycle_totals = cycles.totals()} {
-  copy_jobs(pool.queue());
-  copy_accounts(pool.accounts(now), pool.settings().policy);
-  for (const auto& [name, plan] : pool.keeper().plans().groups()) {
-    figures_.plans.push_back(figures_of_plan(plan, now));
-  }
-  slots_.reserve(pool.slots().all().size());
-  for (const auto& [name, slot] : pool.slots().all()) slots_.push_back(slot);
-}
-
-void Census::copy_jobs(const live::Queue& queue) {
-  boost::unordered_flat_map<std::string, std::uint32_t> places;
-  const auto place_of = [&](const std::string& submitter) {
-    const auto [known, added] =
-        places.emplace(submitter, static_cast<std::uint32_t>(places.size()));
-    if (added) figures_.submitters.push_back(submitter);
-    return known->second;
-  };
-  figures_.jobs.reserve(queue.size());
-  for (const auto& [id, cluster] : queue.clusters()) {
-    // A cluster has one owner, and seldom more than one group.
-    std::string_view last_account;
-    std::uint32_t submitter = 0;
-    for (const auto& [proc, job] : cluster.jobs) {
-      const std::string_view account = live::text_in(job.ad, live::names().accounting_group);
-      const bool is_first = proc == cluster.jobs.begin()->first;
-      if (std::exchange(last_account, account) != account || is_first) {
-        submitter = place_of(live::submitter_of(job.ad));
-      }
-      figures_.jobs.push_back({{id, proc}, submitter, state_of(job)});
-    }
-  }
-}
-
 // The users begin with Figures::submitters, in that order.
-void Census::copy_accounts(accountant::Accounts accounts, const config::Policy& policy) {
-  std::vector<UserFigures>& users = figures_.users;
+void add_accounts(Figures& figures, accountant::Accounts accounts, const config::Policy& policy) {
+  std::vector<UserFigures>& users = figures.users;
   boost::unordered_flat_map<std::string_view, std::size_t> places;
-  for (const std::string& name : figures_.submitters) {
+  for (const std::string& name : figures.submitters) {
     places.emplace(name, users.size());
     users.push_back({name, policy.groups[policy.group_of(name)].name,
                      accountant::effective_priority({}, policy, name)});
@@ -137,33 +84,17 @@ void Census::copy_accounts(accountant::Accounts accounts, const config::Policy& 
     user.demand = account.demand;
     user.accumulated_seconds = account.standing.accumulated_seconds;
   }
-  figures_.groups = in_tree_order(accounts);
-  figures_.limits = std::move(accounts.limits);
+  figures.groups = in_tree_order(accounts);
+  figures.limits = std::move(accounts.limits);
 }
 
-void Census::count_jobs() {
-  figures_.waiting_by_reason[JobFigures().reason()] = 0;
-  for (int reason = 0; reason <= static_cast<int>(negotiator::Reason::reserved); ++reason) {
-    figures_.waiting_by_reason[to_string(static_cast<negotiator::Reason>(reason))] = 0;
-  }
-  for (JobFigures& job : figures_.jobs) {
-    ++figures_.users[job.submitter].jobs.by_state[static_cast<int>(job.state)];
-    if (job.state != JobState::waiting) continue;
-    job.why = figures_.reasons->of(job.key);
-    ++figures_.waiting_by_reason[job.reason()];
-  }
-  for (const UserFigures& user : figures_.users) figures_.job_counts.add(user.jobs);
-  add_jobs_to_groups(figures_.users, figures_.groups);
-}
-
-Figures Census::sum_up() {
-  count_jobs();
-  std::ranges::sort(figures_.users, is_busier);
-  std::ranges::stable_sort(figures_.limits, std::greater(), &accountant::LimitUse::used);
-  std::ranges::stable_sort(figures_.holds.entries, std::greater(),
+void sum_up(Figures& figures, std::span<const live::SlotView> slots) {
+  count_jobs(figures);
+  std::ranges::sort(figures.users, is_busier);
+  std::ranges::stable_sort(figures.limits, std::greater(), &accountant::LimitUse::used);
+  std::ranges::stable_sort(figures.holds.entries, std::greater(),
                            &reservations::HoldAccount::Entry::idle_core_seconds);
-  figures_.machines = count_machines(std::exchange(slots_, {}), figures_.time);
-  return std::move(figures_);
+  figures.machines = count_machines(slots, figures.time);
 }
 
 }  // namespace parley::server

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "collector/server/cycles.h"
+#include "accountant/ledger/reader.h"
+#include "collector/server/cycle_log.h"
 #include "collector/server/machine_figures.h"
+#include "negotiator/reservations/holds.h"
 
-// A live pool at one moment, summed up. The dashboard and the metrics both show these figures.
+// A pool at one moment, summed up. The dashboard and the metrics both show these figures.
 namespace parley::server {
 
 // A job that is `starting` has a slot but no process yet, and one that is `leaving` was removed.
@@ -26,10 +30,16 @@ struct JobFigures {
   live::JobKey key;
   std::uint32_t submitter = 0;  // a place in Figures::submitters
   JobState state = JobState::waiting;
-  const negotiator::Waiting* why = nullptr;  // in Figures::reasons; null until a cycle has said
+  const negotiator::Waiting* why = nullptr;  // null until a cycle has said
+  std::size_t place = 0;                     // for Figures::details_of, if that needs one
 
   // For one that waits: "fair-share" and so on, or "pending".
   std::string_view reason() const;
+};
+
+struct JobDetails {
+  std::string id;
+  std::optional<classad::Ad> ad;  // unless the job has left
 };
 
 struct GroupFigures {
@@ -71,30 +81,18 @@ struct Figures {
   std::vector<std::string> submitters;
   JobCounts job_counts;
   std::map<std::string_view, std::int64_t> waiting_by_reason;  // every reason, even with no job
-  live::SharedReasons reasons;
+  // For the server's thread. It keeps alive what JobFigures::why points to.
+  std::function<JobDetails(const JobFigures&)> details_of;
 
   std::vector<PlanFigures> plans;
   reservations::HoldAccount holds;  // the costliest first
 
-  std::vector<CycleRecord> recent_cycles;  // the oldest first
-  CycleTotals cycle_totals;
+  CycleLog cycles;
 };
 
-// Gathers in two steps, so that the server's thread only copies.
-class Census {
- public:
-  // On the server's thread.
-  Census(const live::Pool& pool, const Cycles& cycles, std::int64_t now);
-  // On any thread, once.
-  Figures sum_up();
-
- private:
-  void copy_jobs(const live::Queue& queue);
-  void copy_accounts(accountant::Accounts accounts, const config::Policy& policy);
-  void count_jobs();
-
-  Figures figures_;
-  std::vector<live::SlotView> slots_;
-};
+// Fills in the groups, users and limits, once the figures have their submitters.
+void add_accounts(Figures& figures, accountant::Accounts accounts, const config::Policy& policy);
+// The last step, whose time grows with the pool: counts the jobs and machines, and sorts the rest.
+void sum_up(Figures& figures, std::span<const live::SlotView> slots);
 
 }  // namespace parley::server

@@ -5,8 +5,8 @@
 
 #include "classad/support/json.h"
 #include "collector/live/listing.h"
+#include "collector/server/live_routes.h"
 #include "collector/server/log.h"
-#include "collector/server/routes.h"
 
 namespace parley::server {
 namespace {
@@ -40,7 +40,7 @@ double seconds_to_wait(const Call& call) {
 
 }  // namespace
 
-struct Routes::Fitting {
+struct LiveRoutes::Fitting {
   protocol::Receipt receipt;
   live::FitSearch search;
   http::Reply reply;
@@ -63,13 +63,13 @@ struct Routes::Fitting {
   }
 };
 
-void Routes::reserve_cluster(const Call& call) {
+void LiveRoutes::reserve_cluster(const Call& call) {
   Json json;
   json.begin_object().field("cluster", pool_.reserve_cluster(call.caller)).end_object();
   call.reply({.body = json.text()});
 }
 
-void Routes::submit(const Call& call) {
+void LiveRoutes::submit(const Call& call) {
   const std::string& body = call.request.body;
   protocol::Receipt receipt = pool_.submit(
       call.caller, call.integer_id(), protocol::decode_submission(body), sha256(body), call.now);
@@ -87,7 +87,7 @@ void Routes::submit(const Call& call) {
   reply_once_fitted(fitting);
 }
 
-void Routes::reply_once_fitted(const std::shared_ptr<Fitting>& fitting) {
+void LiveRoutes::reply_once_fitted(const std::shared_ptr<Fitting>& fitting) {
   if (fitting->all_tried || fitting->search.all_fit()) {
     std::ranges::copy(fitting->search.warnings(), std::back_inserter(fitting->receipt.warnings));
     return fitting->reply({.body = encode(fitting->receipt)});
@@ -103,12 +103,12 @@ void Routes::reply_once_fitted(const std::shared_ptr<Fitting>& fitting) {
   });
 }
 
-void Routes::watch_cluster(const Call& call) {
+void LiveRoutes::watch_cluster(const Call& call) {
   waiters_.add_watcher(call.integer_id(), call.choice("until", {"settled", "matched"}) == "matched",
                        seconds_to_wait(call), call.reply);
 }
 
-void Routes::list_jobs(const Call& call) {
+void LiveRoutes::list_jobs(const Call& call) {
   const auto prepare = [this, only = call.integer("cluster"), owner = call.parameter("owner"),
                         caller = call.caller, listing = listing_of(call)] {
     std::vector<classad::Ad> jobs;
@@ -125,10 +125,10 @@ void Routes::list_jobs(const Call& call) {
       return live::list_jobs(std::move(jobs), caller, listing, *reasons);
     };
   };
-  answer_aside(prepare, call.reply);
+  routes_.answer_aside(prepare, call.reply);
 }
 
-void Routes::change_jobs(const Call& call) {
+void LiveRoutes::change_jobs(const Call& call) {
   const live::Verb verb = verb_named(call.id);
   const protocol::ActionReport report =
       pool_.act(call.caller, verb, protocol::decode_action(call.request.body), call.now);
@@ -137,17 +137,17 @@ void Routes::change_jobs(const Call& call) {
   call.reply({.body = encode(report)});
 }
 
-void Routes::list_slots(const Call& call) {
+void LiveRoutes::list_slots(const Call& call) {
   const auto prepare = [this, listing = listing_of(call)] {
     std::vector<live::SlotView> slots;
     slots.reserve(pool_.slots().all().size());
     for (const auto& [name, slot] : pool_.slots().all()) slots.push_back(slot);
     return [slots = std::move(slots), listing] { return live::list_slots(slots, listing); };
   };
-  answer_aside(prepare, call.reply);
+  routes_.answer_aside(prepare, call.reply);
 }
 
-void Routes::advertise(const Call& call) {
+void LiveRoutes::advertise(const Call& call) {
   const bool only_changes = call.choice("changes", {"false", "true"}) == "true";
   std::vector<classad::Ad> ads = protocol::decode_ads(call.request.body);
   Json json;
@@ -156,7 +156,7 @@ void Routes::advertise(const Call& call) {
   call.reply({.body = json.text()});
 }
 
-void Routes::sync(const Call& call) {
+void LiveRoutes::sync(const Call& call) {
   protocol::SyncRequest request = protocol::decode_sync_request(call.request.body);
   live::Heard heard = pool_.hear(call.caller, request, call.now);
   if (!heard.fault.empty()) log_warning(heard.fault);

@@ -2,8 +2,8 @@
 
 #include "collector/fields.h"
 #include "collector/placement_protocol.h"
+#include "collector/server/live_routes.h"
 #include "collector/server/log.h"
-#include "collector/server/routes.h"
 
 namespace parley::server {
 namespace {
@@ -56,13 +56,13 @@ void read_cap(const protocol::Fields& fields, std::string_view name,
 
 }  // namespace
 
-void Routes::mark_machine(const Call& call) {
+void LiveRoutes::mark_machine(const Call& call) {
   Json json;
   write_machine(json, pool_.mark(call.caller, mark_request_in(call), call.now));
   call.reply({.body = json.text()});
 }
 
-void Routes::list_machines(const Call& call) {
+void LiveRoutes::list_machines(const Call& call) {
   Json json;
   json.begin_array();
   for (const live::MachineReport& report :
@@ -72,7 +72,7 @@ void Routes::list_machines(const Call& call) {
   call.reply({.body = json.end_array().text()});
 }
 
-void Routes::rebalance(const Call& call) {
+void LiveRoutes::rebalance(const Call& call) {
   const auto fields = protocol::Fields::parse(call.request.body.empty() ? "{}" : call.request.body);
   fields.allow_only({"dry_run", "soft", "max", "max_per_machine", "max_per_group"});
   negotiator::RebalanceOptions options = pool_.settings().rebalance;
@@ -84,6 +84,14 @@ void Routes::rebalance(const Call& call) {
   read_cap(fields, "max_per_group", options.most_per_group);
   if (!dry_run) log_info(fmt::format("{} asked for a rebalancing", call.caller.user));
   answer_after_rebalancing(options, dry_run, call.reply);
+}
+
+void LiveRoutes::answer_after_rebalancing(const negotiator::RebalanceOptions& options, bool dry_run,
+                                          http::Reply reply) {
+  rebalancer_.run(options, dry_run,
+                  [dry_run, reply = std::move(reply)](const auto& result, const auto& fault) {
+                    reply(late_response(fault, [&] { return protocol::encode(result, dry_run); }));
+                  });
 }
 
 }  // namespace parley::server

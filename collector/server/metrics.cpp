@@ -157,14 +157,14 @@ void expose_plans_and_holds(Exposition& out, const Figures& figures) {
 }
 
 void expose_cycles(Exposition& out, const Figures& figures) {
-  const CycleTotals& totals = figures.cycle_totals;
+  const CycleTotals& totals = figures.cycles.totals;
   out.describe("cycle_duration_seconds", "summary", "Time taken by negotiation cycles.");
   out.sample("cycle_duration_seconds_sum", "", totals.seconds);
   out.sample("cycle_duration_seconds_count", "", static_cast<double>(totals.cycles));
   out.add("matches_total", "Matches since the server started.",
           static_cast<double>(totals.matches));
-  if (figures.recent_cycles.empty()) return;
-  const CycleRecord& last = figures.recent_cycles.back();
+  if (figures.cycles.recent.empty()) return;
+  const CycleRecord& last = figures.cycles.recent.back();
   out.add("last_cycle_duration_seconds", "Time taken by the last cycle.", last.seconds);
   out.add("last_cycle_sleeping_jobs", "Idle jobs that the last cycle had no need to search for.",
           static_cast<double>(last.sleeping_jobs));

@@ -1,6 +1,6 @@
 #include "collector/plan_reports.h"
 #include "collector/plan_requests.h"
-#include "collector/server/routes.h"
+#include "collector/server/live_routes.h"
 
 namespace parley::server {
 namespace {
@@ -36,7 +36,7 @@ reservations::Interval interval_of(const Call& call, reservations::Interval usua
 
 }  // namespace
 
-void Routes::add_reservation(const Call& call) {
+void LiveRoutes::add_reservation(const Call& call) {
   const protocol::BookingRequest asked = protocol::decode_booking_request(call.request.body);
   answer_or_deny(call, [&] {
     return protocol::encode_reservation(
@@ -44,7 +44,7 @@ void Routes::add_reservation(const Call& call) {
   });
 }
 
-void Routes::update_reservation(const Call& call) {
+void LiveRoutes::update_reservation(const Call& call) {
   protocol::BookingRequest asked = protocol::decode_booking_request(call.request.body);
   if (!asked.request.id.empty() && asked.request.id != call.id) {
     throw Error("the body's \"id\" is not the path's; leave it out");
@@ -56,7 +56,7 @@ void Routes::update_reservation(const Call& call) {
   });
 }
 
-void Routes::remove_reservation(const Call& call) {
+void LiveRoutes::remove_reservation(const Call& call) {
   const reservations::Request request{std::string(call.id), call.parameter("group")};
   answer_or_deny(call, [&] {
     return protocol::encode_reservation(
@@ -64,7 +64,7 @@ void Routes::remove_reservation(const Call& call) {
   });
 }
 
-void Routes::list_reservations(const Call& call) {
+void LiveRoutes::list_reservations(const Call& call) {
   const reservations::Actor actor = live::actor_for(call.caller, call.parameter("user"));
   const reservations::Query query{call.parameter("group"), call.parameter("id"),
                                   interval_of(call, reservations::Query().interval)};
@@ -73,7 +73,7 @@ void Routes::list_reservations(const Call& call) {
   });
 }
 
-void Routes::report_plans(const Call& call) {
+void LiveRoutes::report_plans(const Call& call) {
   const live::PlanKeeper& keeper = pool_.keeper();
   if (call.choice("detail", {"timeline", "quotas"}) == "quotas") {
     protocol::PlanSummary summary{.holds = keeper.holds(call.now)};

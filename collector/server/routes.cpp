@@ -1,15 +1,14 @@
 #include "collector/server/routes.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include <fmt/format.h>
 
 #include "classad/support/text.h"
 #include "collector/pages/dashboard.h"
-#include "collector/placement_protocol.h"
 #include "collector/server/log.h"
+#include "collector/server/waiters.h"
 
 namespace parley::server {
 namespace {
@@ -35,7 +34,26 @@ http::Response refusal_for(const std::exception_ptr& fault) {
   }
 }
 
-// For work that ends after its handler has returned, and so has nobody to throw to.
+// A browser sends no token until it has the page that asks for one.
+http::Response with_sign_in_page(const http::Request& request, http::Response refusal) {
+  if (request.path != "/" || (refusal.status != 401 && refusal.status != 403)) return refusal;
+  http::Response page = pages::dashboard_page();
+  page.status = refusal.status;
+  return page;
+}
+
+void check_parameters(const http::Request& request, std::string_view allowed) {
+  if (allowed == "*") return;
+  const std::vector<std::string_view> names = split_list(allowed);
+  for (const auto& [name, value] : request.query) {
+    if (std::ranges::count(names, name) > 0) continue;
+    throw Error(fmt::format("there is no parameter \"{}\"; this route takes {}", name,
+                            names.empty() ? "none" : allowed));
+  }
+}
+
+}  // namespace
+
 http::Response late_response(const std::exception_ptr& fault,
                              const std::function<std::string()>& make_body) {
   try {
@@ -48,25 +66,6 @@ http::Response late_response(const std::exception_ptr& fault,
     return http::refusal(500, "the server failed; its log says why");
   }
 }
-
-// A browser sends no token until it has the page that asks for one.
-http::Response with_sign_in_page(const http::Request& request, http::Response refusal) {
-  if (request.path != "/" || (refusal.status != 401 && refusal.status != 403)) return refusal;
-  http::Response page = pages::dashboard_page();
-  page.status = refusal.status;
-  return page;
-}
-
-void check_parameters(const http::Request& request, std::string_view allowed) {
-  const std::vector<std::string_view> names = split_list(allowed);
-  for (const auto& [name, value] : request.query) {
-    if (std::ranges::count(names, name) > 0) continue;
-    throw Error(fmt::format("there is no parameter \"{}\"; this route takes {}", name,
-                            names.empty() ? "none" : allowed));
-  }
-}
-
-}  // namespace
 
 std::string Call::parameter(std::string_view name) const {
   const auto found = request.query.find(name);
@@ -92,72 +91,48 @@ std::string_view Call::choice(std::string_view name,
   throw Error(fmt::format("the parameter \"{}\" must be one of: {}", name, fmt::join(words, ", ")));
 }
 
-Routes::Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-               Cycles& cycles, Rebalancer& rebalancer, std::function<Warnings()> reload)
+Routes::Routes(ServedPool& pool, live::Store& store, http::Server& server)
     : pool_(pool),
       ledger_(store.path()),
-      waiters_(waiters),
-      cycles_(cycles),
-      rebalancer_(rebalancer),
-      reload_(std::move(reload)),
       tokens_(store),
       access_(tokens_, pool.settings()),
-      figures_(pool, cycles, server),
-      readers_(server),
-      fitters_(server) {}
-
-std::span<const Routes::Route> Routes::table() {
-  static constexpr auto kRoutes = std::to_array<Route>({
-      {"POST", "/v1/slots", "changes", Role::worker, &Routes::advertise},
-      {"POST", "/v1/workers/sync", "", Role::worker, &Routes::sync},
-      {"GET", "/v1/whoami", "", Role::any, &Routes::whoami},
-      {"POST", "/v1/clusters", "", Role::user, &Routes::reserve_cluster},
-      {"PUT", "/v1/clusters/*", "", Role::user, &Routes::submit},
-      {"GET", "/v1/clusters/*", "wait, until", Role::any, &Routes::watch_cluster},
-      {"GET", "/v1/jobs", "constraint, attributes, limit, cluster, owner", Role::any,
-       &Routes::list_jobs},
-      {"POST", "/v1/jobs/*", "", Role::user, &Routes::change_jobs},
-      {"GET", "/v1/slots", "constraint, attributes, limit", Role::any, &Routes::list_slots},
-      {"GET", "/v1/why", "cluster, proc, group, machine", Role::any, &Routes::explain},
-      {"GET", "/v1/usage", "", Role::any, &Routes::report_usage},
-      {"GET", "/v1/usage/series", "since, until, step, by, name", Role::any,
-       &Routes::report_usage_series},
-      {"GET", "/v1/quotas", "", Role::any, &Routes::report_usage},
-      {"GET", "/v1/history", "kind, since, until, limit, before", Role::any,
-       &Routes::report_history},
-      {"POST", "/v1/reservations", "", Role::user, &Routes::add_reservation},
-      {"GET", "/v1/reservations", "group, id, since, until, user", Role::any,
-       &Routes::list_reservations},
-      {"PUT", "/v1/reservations/*", "", Role::user, &Routes::update_reservation},
-      {"DELETE", "/v1/reservations/*", "group, user", Role::user, &Routes::remove_reservation},
-      {"GET", "/v1/plans", "since, until, detail", Role::any, &Routes::report_plans},
-      {"GET", "/v1/machines", "name", Role::any, &Routes::list_machines},
-      {"POST", "/v1/machines/*", "", Role::admin, &Routes::mark_machine},
-      {"POST", "/v1/rebalance", "", Role::admin, &Routes::rebalance},
-      {"POST", "/v1/usage", "", Role::admin, &Routes::set_terms},
-      {"POST", "/v1/reload", "", Role::admin, &Routes::reload},
-      {"POST", "/v1/tokens", "", Role::admin, &Routes::create_token},
-      {"GET", "/v1/tokens", "", Role::admin, &Routes::list_tokens},
-      {"DELETE", "/v1/tokens/*", "", Role::admin, &Routes::revoke_token},
-      {"GET", "/", "", Role::any, &Routes::show_dashboard},
-      {"GET", "/metrics", "", Role::any, &Routes::report_metrics},
-      {"GET", "/v1/dashboard/summary", "", Role::any, &Routes::report_summary},
-      {"GET", "/v1/dashboard/groups", "search, offset, limit", Role::any, &Routes::report_groups},
-      {"GET", "/v1/dashboard/users", "search, offset, limit", Role::any, &Routes::report_users},
-      {"GET", "/v1/dashboard/machines", "search, state, offset, limit", Role::any,
-       &Routes::report_machines},
-      {"GET", "/v1/dashboard/jobs", "search, state, offset, limit", Role::any,
-       &Routes::report_queue},
-  });
-  return kRoutes;
+      figures_(pool, server),
+      readers_(server) {
+  const auto route = [this](std::string_view method, std::string_view path,
+                            std::string_view parameters, Role role,
+                            void (Routes::*answer)(const Call&)) {
+    add({method, path, parameters, role, std::bind_front(answer, this)});
+  };
+  route("GET", "/v1/whoami", "", Role::any, &Routes::whoami);
+  route("GET", "/v1/why", "schedd, cluster, proc, group, machine", Role::any, &Routes::explain);
+  route("GET", "/v1/usage", "", Role::any, &Routes::report_usage);
+  route("GET", "/v1/usage/series", "since, until, step, by, name", Role::any,
+        &Routes::report_usage_series);
+  route("GET", "/v1/quotas", "", Role::any, &Routes::report_usage);
+  route("GET", "/v1/history", "kind, since, until, limit, before", Role::any,
+        &Routes::report_history);
+  route("POST", "/v1/usage", "", Role::admin, &Routes::set_terms);
+  route("POST", "/v1/reload", "", Role::admin, &Routes::reload);
+  route("POST", "/v1/tokens", "", Role::admin, &Routes::create_token);
+  route("GET", "/v1/tokens", "", Role::admin, &Routes::list_tokens);
+  route("DELETE", "/v1/tokens/*", "", Role::admin, &Routes::revoke_token);
+  route("GET", "/", "", Role::any, &Routes::show_dashboard);
+  route("GET", "/metrics", "", Role::any, &Routes::report_metrics);
+  route("GET", "/v1/dashboard/summary", "", Role::any, &Routes::report_summary);
+  route("GET", "/v1/dashboard/groups", "search, offset, limit", Role::any, &Routes::report_groups);
+  route("GET", "/v1/dashboard/users", "search, offset, limit", Role::any, &Routes::report_users);
+  route("GET", "/v1/dashboard/machines", "search, state, offset, limit", Role::any,
+        &Routes::report_machines);
+  route("GET", "/v1/dashboard/jobs", "search, state, offset, limit", Role::any,
+        &Routes::report_queue);
 }
 
-const Routes::Route& Routes::route_of(const http::Request& request) {
+const Route& Routes::route_of(const http::Request& request) const {
   const std::string with_star = request.path.substr(0, request.path.rfind('/') + 1) + "*";
   std::vector<std::string_view> methods;
-  for (const Route& route : table()) {
+  for (const Route& route : table_) {
     if (route.path != request.path && route.path != with_star) continue;
-    if (route.method == request.method) return route;
+    if (route.method == request.method || route.method == "*") return route;
     methods.push_back(route.method);
   }
   if (methods.empty()) {
@@ -189,7 +164,7 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
     const Route& route = route_of(request);
     Access::require(call.caller, route.role);
     check_parameters(request, route.parameters);
-    (this->*route.answer)(call);
+    route.answer(call);
   } catch (const Error& error) {
     log_debug(fmt::format("refused {} {} to {}: {}", request.method, request.path, request.peer,
                           error.what()));
@@ -205,14 +180,6 @@ void Routes::answer_aside(std::function<MakeBody()> prepare, http::Reply reply) 
   readers_.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
     reply(late_response(fault, [&] { return std::move(*body); }));
   });
-}
-
-void Routes::answer_after_rebalancing(const negotiator::RebalanceOptions& options, bool dry_run,
-                                      http::Reply reply) {
-  rebalancer_.run(options, dry_run,
-                  [dry_run, reply = std::move(reply)](const auto& result, const auto& fault) {
-                    reply(late_response(fault, [&] { return protocol::encode(result, dry_run); }));
-                  });
 }
 
 void Routes::answer_from_figures(std::function<std::string(const Figures&)> view,

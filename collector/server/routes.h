@@ -2,14 +2,11 @@
 
 #include <functional>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "collector/server/access.h"
-#include "collector/server/cycles.h"
 #include "collector/server/figure_source.h"
-#include "collector/server/rebalancer.h"
 #include "collector/server/side_thread.h"
-#include "collector/server/waiters.h"
 
 namespace parley::server {
 
@@ -30,54 +27,39 @@ struct Call {
                           std::initializer_list<std::string_view> words) const;
 };
 
-// The interface that docs/http.md describes.
+struct Route {
+  std::string_view method;  // "*" for any
+  std::string_view path;
+  std::string_view parameters;  // "*" for any
+  Role role = Role::admin;
+  std::function<void(const Call&)> answer;
+};
+
+// For work that ends after its handler has returned, and so has nobody to throw to.
+http::Response late_response(const std::exception_ptr& fault,
+                             const std::function<std::string()>& make_body);
+
+// The interface that docs/http.md describes: who may ask what, and the routes that every server
+// has. Each kind of server adds its own.
 class Routes {
  public:
-  // `reload` throws Error, or returns the warnings of the new configuration.
-  Routes(live::Pool& pool, live::Store& store, http::Server& server, Waiters& waiters,
-         Cycles& cycles, Rebalancer& rebalancer, std::function<Warnings()> reload);
+  Routes(ServedPool& pool, live::Store& store, http::Server& server);
+
+  void add(Route route) { table_.push_back(std::move(route)); }
 
   // A refusal that needs no look at the body.
   std::optional<http::Response> screen(const http::Request& request);
   void handle(const http::Request& request, const http::Reply& reply);
 
- private:
-  struct Route {
-    std::string_view method;
-    std::string_view path;
-    std::string_view parameters;
-    Role role;
-    void (Routes::*answer)(const Call&);
-  };
-  static std::span<const Route> table();
-  static const Route& route_of(const http::Request& request);
+  // `prepare` copies from the pool, and returns what makes the reply's body on the side thread.
+  using MakeBody = std::function<std::string()>;
+  void answer_aside(std::function<MakeBody()> prepare, http::Reply reply);
 
-  // job_routes.cpp
-  void reserve_cluster(const Call& call);
-  void submit(const Call& call);
-  struct Fitting;
-  void reply_once_fitted(const std::shared_ptr<Fitting>& fitting);
-  void watch_cluster(const Call& call);
-  void list_jobs(const Call& call);
-  void change_jobs(const Call& call);
-  void list_slots(const Call& call);
-  void advertise(const Call& call);
-  void sync(const Call& call);
+ private:
+  const Route& route_of(const http::Request& request) const;
 
   // why_routes.cpp
   void explain(const Call& call);
-
-  // plan_routes.cpp
-  void add_reservation(const Call& call);
-  void update_reservation(const Call& call);
-  void remove_reservation(const Call& call);
-  void list_reservations(const Call& call);
-  void report_plans(const Call& call);
-
-  // machine_routes.cpp
-  void mark_machine(const Call& call);
-  void list_machines(const Call& call);
-  void rebalance(const Call& call);
 
   // admin_routes.cpp
   void whoami(const Call& call);
@@ -101,23 +83,14 @@ class Routes {
 
   // `view` makes the reply's body on the server's thread, once the figures are gathered.
   void answer_from_figures(std::function<std::string(const Figures&)> view, http::Reply reply);
-  // `prepare` copies from the pool, and returns what makes the reply's body on the side thread.
-  using MakeBody = std::function<std::string()>;
-  void answer_aside(std::function<MakeBody()> prepare, http::Reply reply);
-  void answer_after_rebalancing(const negotiator::RebalanceOptions& options, bool dry_run,
-                                http::Reply reply);
 
-  live::Pool& pool_;
+  ServedPool& pool_;
   std::string ledger_;
-  Waiters& waiters_;
-  Cycles& cycles_;
-  Rebalancer& rebalancer_;
-  std::function<Warnings()> reload_;
+  std::vector<Route> table_;
   Tokens tokens_;
   Access access_;
   FigureSource figures_;
   SideThread readers_;
-  SideThread fitters_;  // so that no submission's reply waits behind a listing
 };
 
 }  // namespace parley::server

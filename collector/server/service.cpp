@@ -1,13 +1,13 @@
 #include "collector/server/service.h"
 
-#include <csignal>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "collector/server/cycles.h"
+#include "collector/server/hosting.h"
+#include "collector/server/live_routes.h"
 #include "collector/server/log.h"
-#include "collector/server/routes.h"
+#include "collector/server/own_pool.h"
 
 namespace parley::server {
 namespace {
@@ -24,14 +24,6 @@ live::Settings settings_from(const std::string& file, Warnings& warnings) {
   return settings;
 }
 
-std::string ledger_in(const fs::path& folder) {
-  std::error_code fault;
-  fs::create_directories(folder, fault);
-  if (!fault) return folder / "parley.db";
-  throw Error({folder},
-              "cannot make the pool's folder: " + fault.message() + "; choose another --dir");
-}
-
 }  // namespace
 
 class Service::Parts {
@@ -42,7 +34,7 @@ class Service::Parts {
         store_(ledger_in(options.folder)),
         pool_(store_, std::move(settings), unix_now()),
         request_megabytes_(pool_.settings().most_request_megabytes),
-        http_(http_options(options),
+        http_(http_options(options, pool_.settings(), routes_),
               [this](const http::Request& request, const http::Reply& reply) {
                 routes_.handle(request, reply);
                 react();
@@ -50,16 +42,14 @@ class Service::Parts {
         waiters_(pool_, http_),
         cycles_(pool_, http_, [this] { react(); }),
         rebalancer_(pool_, http_, cycles_, [this] { react(); }),
-        routes_(pool_, store_, http_, waiters_, cycles_, rebalancer_, [this] { return reload(); }) {
-  }
+        served_(pool_, store_.path(), cycles_, waiters_, [this] { return reload(); }),
+        routes_(served_, store_, http_),
+        live_routes_(routes_, pool_, http_, waiters_, cycles_, rebalancer_) {}
 
   const std::string& socket() const { return socket_; }
 
   void run(const std::function<void()>& asked_to_stop) {
-    // Past a limit on file size, a write should fail as it does on a full disk.
-    for (const int signal : {SIGPIPE, SIGXFSZ}) http_.on_signal(signal, [] {});
-    for (const int signal : {SIGTERM, SIGINT}) http_.on_signal(signal, asked_to_stop);
-    http_.on_signal(SIGHUP, [this] {
+    handle_signals(http_, asked_to_stop, [this] {
       attempt([this] { reload(); });
       react();
     });
@@ -82,24 +72,6 @@ class Service::Parts {
   }
 
  private:
-  http::ServerOptions http_options(const Options& options) {
-    const auto body_bytes = static_cast<std::size_t>(request_megabytes_) << 20;
-    return {.socket = socket_,
-            .tls = options.tls,
-            .limits = {.body_bytes = body_bytes},
-            .screen = [this](const http::Request& request) { return routes_.screen(request); },
-            .log = log_warning};
-  }
-
-  // For work that nobody waits on, and that will be tried again.
-  static void attempt(const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const Error& error) {
-      log_warning(error.what());
-    }
-  }
-
   void react() {
     const live::News news = pool_.take_news();
     cycles_.consider();
@@ -123,9 +95,7 @@ class Service::Parts {
     try {
       pool_.reconfigure(settings_from(config_, warnings), unix_now());
     } catch (const Error& error) {
-      log_info(std::string("a reload was refused: ") + error.what());
-      throw Error(error.diagnostic().where,
-                  error.diagnostic().message + "; the old configuration stays in force");
+      refuse_reload(error);
     }
     if (pool_.settings().most_request_megabytes != request_megabytes_) {
       warnings.push_back(
@@ -145,7 +115,9 @@ class Service::Parts {
   Waiters waiters_;
   Cycles cycles_;
   Rebalancer rebalancer_;
+  OwnPool served_;
   Routes routes_;
+  LiveRoutes live_routes_;
   std::int64_t last_tick_ = 0;
 };
 

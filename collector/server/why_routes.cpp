@@ -1,11 +1,11 @@
-#include "collector/live/inquiry.h"
 #include "collector/server/routes.h"
 
 namespace parley::server {
 namespace {
 
 negotiator::why::Question question_in(const Call& call) {
-  negotiator::why::Question question{.cluster = call.integer("cluster"),
+  negotiator::why::Question question{.schedd = call.parameter("schedd"),
+                                     .cluster = call.integer("cluster"),
                                      .proc = call.integer("proc"),
                                      .group = call.parameter("group"),
                                      .machine = call.parameter("machine")};
@@ -16,24 +16,11 @@ negotiator::why::Question question_in(const Call& call) {
   return question;
 }
 
-void recall_finished_job(live::Inquiry& inquiry, const std::string& ledger) {
-  accountant::LedgerReader(ledger).for_each_finished({}, [&](const accountant::FinishedJob& job) {
-    if (inquiry.is_about(job)) inquiry.add(job);
-    return inquiry.lacks_job();
-  });
-}
-
 }  // namespace
 
 void Routes::explain(const Call& call) {
-  const auto prepare = [this, question = question_in(call)] {
-    const auto inquiry = std::make_shared<live::Inquiry>(pool_, cycles_.reasons(), question);
-    return [inquiry, ledger = ledger_] {
-      if (inquiry->lacks_job()) recall_finished_job(*inquiry, ledger);
-      return std::move(*inquiry).answer();
-    };
-  };
-  cycles_.when_explained([this, prepare, reply = call.reply] { answer_aside(prepare, reply); });
+  const auto prepare = [this, question = question_in(call)] { return pool_.inquire(question); };
+  pool_.when_explained([this, prepare, reply = call.reply] { answer_aside(prepare, reply); });
 }
 
 }  // namespace parley::server

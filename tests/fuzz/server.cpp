@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "classad/support/text.h"
-#include "collector/server/routes.h"
+#include "collector/server/live_routes.h"
+#include "collector/server/own_pool.h"
 #include "tests/config/fake_host.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/scratch.h"
@@ -78,8 +79,9 @@ class Conversation {
   server::Waiters waiters_{pool_, http_};
   server::Cycles cycles_{pool_, http_, [this] { end_cycle(); }};
   server::Rebalancer rebalancer_{pool_, http_, cycles_, [this] { react(); }};
-  server::Routes routes_{
-      pool_, store_, http_, waiters_, cycles_, rebalancer_, [] { return Warnings(); }};
+  server::OwnPool served_{pool_, store_.path(), cycles_, waiters_, [] { return Warnings(); }};
+  server::Routes routes_{served_, store_, http_};
+  server::LiveRoutes live_routes_{routes_, pool_, http_, waiters_, cycles_, rebalancer_};
 };
 
 // Copying a ledger takes a fraction of the time that making one does.

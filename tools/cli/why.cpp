@@ -64,10 +64,8 @@ std::string ask_snapshot(const WhyOptions& options, const Question& question) {
 std::string ask_pool(const PoolOptions& options, const Question& question) {
   PoolClient pool(options.endpoint());
   http::Query query;
-  if (question.cluster) {
-    JobId{question.schedd, *question.cluster}.check_schedd(pool);
-    query["cluster"] = std::to_string(*question.cluster);
-  }
+  if (!question.schedd.empty()) query["schedd"] = question.schedd;
+  if (question.cluster) query["cluster"] = std::to_string(*question.cluster);
   if (question.proc) query["proc"] = std::to_string(*question.proc);
   if (!question.group.empty()) query["group"] = question.group;
   if (!question.machine.empty()) query["machine"] = question.machine;
