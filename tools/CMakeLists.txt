@@ -35,6 +35,7 @@ parley_library(commands
   cli/live_submit.cpp
   cli/machines.cpp
   cli/negotiate.cpp
+  cli/negotiate_pool.cpp
   cli/plan_report.cpp
   cli/pool_client.cpp
   cli/pool_options.cpp
@@ -66,6 +67,7 @@ target_link_libraries(parley_commands PUBLIC
   parley_cli
   parley_collector
   parley_event_log
+  parley_htcondor
   parley_http
   parley_pages
   parley_server

@@ -1,39 +1,15 @@
-#include "negotiator/negotiate.h"
+#include "tools/cli/negotiate.h"
 
-#include <chrono>
 #include <memory>
 
 #include "accountant/ledger/ledger.h"
 #include "collector/ad_store.h"
 #include "tools/cli/output.h"
-#include "tools/cli/plan_report.h"
 #include "tools/cli/reports.h"
-#include "tools/cli/snapshot_options.h"
 #include "tools/cli/snapshot_plans.h"
 
 namespace parley::cli {
 namespace {
-
-struct NegotiateOptions {
-  SnapshotOptions snapshot;
-  std::string db;
-  std::string instructions;
-  bool json = false;
-  bool stats = false;
-};
-
-class Stopwatch {
- public:
-  void lap(std::string_view phase) {
-    const auto start = std::exchange(last_, std::chrono::steady_clock::now());
-    phases_.push_back({std::string(phase), std::chrono::duration<double>(last_ - start).count()});
-  }
-  const std::vector<Phase>& phases() const { return phases_; }
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  std::vector<Phase> phases_;
-};
 
 negotiator::InstructionSet instruction_set(const std::string& name) {
   const auto sets = negotiator::available_instruction_sets();
@@ -46,22 +22,27 @@ negotiator::InstructionSet instruction_set(const std::string& name) {
   wrong_usage("--instructions: this processor offers" + choices);
 }
 
-// All but reading the files, the ledger's work and the study for --stats counts as negotiating.
+// All but input and output, the ledger's work and the study for --stats counts as negotiating.
 void write_seconds(Json& json, std::span<const Phase> phases) {
   double load = 0;
   double negotiating = 0;
   double record = 0;
+  std::optional<double> hand_out;
   for (const auto& [name, seconds] : phases) {
     if (name == "load") {
       load += seconds;
     } else if (name == "recall" || name == "record") {
       record += seconds;
+    } else if (name == "hand-out") {
+      hand_out = seconds;
     } else if (name != "study") {
       negotiating += seconds;
     }
   }
   json.key("seconds").begin_object().field("load", load).field("negotiate", negotiating);
-  json.field("record", record).end_object();
+  json.field("record", record);
+  if (hand_out) json.field("hand_out", *hand_out);
+  json.end_object();
 }
 
 void report(const NegotiateOptions& options, const negotiator::Plan& plan,
@@ -72,21 +53,18 @@ void report(const NegotiateOptions& options, const negotiator::Plan& plan,
     return;
   }
   Json json;
-  json.begin_object().field("time", plan.cycle.time);
-  write_matches(json, plan.cycle.matches);
-  write_evictions(json, plan.cycle.matches);
-  write_waiting(json, plan, snapshot);
-  write_groups(json, plan.cycle.groups);
-  write_limits(json, plan.cycle.limits);
-  write_seconds(json, phases);
-  if (options.stats) write_work(json, plan.work, phases);
+  write_cycle(json.begin_object(), options, plan, snapshot, phases);
   print_json(json.end_object());
 }
 
-void run_negotiate(const NegotiateOptions& options) {
-  Stopwatch stopwatch;
-  const negotiator::Options how{options.snapshot.threads, instruction_set(options.instructions),
-                                options.stats, [&](auto phase) { stopwatch.lap(phase); }};
+void negotiate_snapshot(const NegotiateOptions& options, const negotiator::Options& how,
+                        Stopwatch& stopwatch) {
+  if (!options.token.empty() || options.dry_run || options.force) {
+    wrong_usage("--token, --dry-run and --force go with --pool");
+  }
+  if (options.snapshot.machines.empty())
+    wrong_usage("--machines is required, unless you give --pool");
+  if (options.snapshot.jobs.empty()) wrong_usage("--jobs is required, unless you give --pool");
   Warnings warnings;
   SnapshotFiles files = options.snapshot.read(warnings);
   const config::Policy& policy = files.policy;
@@ -128,12 +106,36 @@ void run_negotiate(const NegotiateOptions& options) {
   report(options, plan, store.snapshot(), stopwatch.phases());
 }
 
+void run_negotiate(const NegotiateOptions& options) {
+  Stopwatch stopwatch;
+  const negotiator::Options how{options.snapshot.threads, instruction_set(options.instructions),
+                                options.stats, [&](auto phase) { stopwatch.lap(phase); }};
+  (options.pool.empty() ? negotiate_snapshot : negotiate_in_pool)(options, how, stopwatch);
+}
+
 }  // namespace
+
+void write_cycle(Json& json, const NegotiateOptions& options, const negotiator::Plan& plan,
+                 const negotiator::Snapshot& snapshot, std::span<const Phase> phases) {
+  json.field("time", plan.cycle.time);
+  write_matches(json, plan.cycle.matches);
+  write_evictions(json, plan.cycle.matches);
+  write_waiting(json, plan, snapshot);
+  write_groups(json, plan.cycle.groups);
+  write_limits(json, plan.cycle.limits);
+  write_seconds(json, phases);
+  if (options.stats) write_work(json, plan.work, phases);
+}
 
 void add_negotiate_command(Command& parley) {
   const auto options = std::make_shared<NegotiateOptions>();
   Command command = parley.subcommand("negotiate", "Decide who runs where in a snapshot of a pool");
-  options->snapshot.add_to(command);
+  options->snapshot.add_to(command, Need::optional);
+  command.text("--pool", options->pool, "HOST:PORT",
+               "In place of a snapshot, the collector of an HTCondor pool to run one cycle in");
+  command.text("--token", options->token, "FILE", "The IDTOKEN for that pool");
+  command.flag("--dry-run", options->dry_run, "Read that pool and decide, but hand out nothing");
+  command.flag("--force", options->force, "Hand out matches even if another negotiator advertises");
   command.text("--db", options->db, "FILE",
                "The ledger that gives priorities and keeps the record");
   command.flag("--json", options->json, "Print JSON");
@@ -143,6 +145,7 @@ void add_negotiate_command(Command& parley) {
   command.on_run([options] { run_negotiate(*options); });
   command.example("parley negotiate --config pool.conf --machines machines.ads --jobs jobs.ads");
   command.example("parley negotiate --machines machines.ads --jobs jobs.ads --db pool.db --json");
+  command.example("parley negotiate --pool cm.example.org:9618 --token parley.token --dry-run");
 }
 
 }  // namespace parley::cli
