@@ -18,9 +18,10 @@ parley_library(negotiator
   pool/terms.cpp
   pool/weight.cpp
   pool/when_empty.cpp
+  share/caps.cpp
+  share/concurrency_limits.cpp
   share/fairness.cpp
   share/group_order.cpp
-  share/limits.cpp
   share/quotas.cpp
   share/shares.cpp
   share/turns.cpp

@@ -202,7 +202,7 @@ class Rebalancer {
     const Victim victim{claim, matching_.pool.slots[claim].holder,
                         matching_.pool.slots[claim].weight};
     matching_.shares.charge(victim.holder, gone ? -victim.weight : victim.weight);
-    matching_.limits.take(Limits::kNoLimits, {&victim, 1}, gone ? 1 : -1);
+    matching_.limits.take(ConcurrencyLimits::kNoLimits, {&victim, 1}, gone ? 1 : -1);
   }
 
   bool try_to_move(ResidentId id, const std::function<bool(SlotId)>& wanted,

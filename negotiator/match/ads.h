@@ -7,6 +7,7 @@
 #include "negotiator/match/shapes.h"
 #include "negotiator/match/slot_states.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/share/pass.h"
 #include "negotiator/share/shares.h"
 
 namespace parley::negotiator {

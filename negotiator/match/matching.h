@@ -28,9 +28,9 @@ struct Matching {
         placement(*this, reading) {}
 
   // The cap, ceiling or concurrency limit that the match would break.
-  std::optional<Obstacle> obstacle(Pass pass, ShapeId shape, double cost, Limits::ListId wanted,
-                                   Victims victims = {}) const {
-    auto found = shares.obstacle(pass, shapes[shape].submitter, cost, victims);
+  std::optional<Obstacle> obstacle(Pass pass, ShapeId shape, double cost,
+                                   ConcurrencyLimits::ListId wanted, Victims victims = {}) const {
+    auto found = cap_in_the_way(shares, pass, shapes[shape].submitter, cost, victims);
     return found ? found : limits.obstacle(wanted, victims);
   }
 
@@ -39,7 +39,7 @@ struct Matching {
   const std::int64_t now;
   const AtLeast at_least;
   Shares shares;
-  Limits limits;
+  ConcurrencyLimits limits;
   SlotStates states;
   Shapes shapes;
   Ads ads;

@@ -47,7 +47,7 @@ class TypicalPiece final : public classad::Scope {
 }  // namespace
 
 Pricing::Pricing(const Pool& pool, const Ads& ads, const SlotStates& states, Memo& memo,
-                 Limits& limits, const Reading& reading)
+                 ConcurrencyLimits& limits, const Reading& reading)
     : pool_(pool),
       ads_(ads),
       states_(states),
@@ -67,13 +67,14 @@ Pricing::Pricing(const Pool& pool, const Ads& ads, const SlotStates& states, Mem
   }
   const auto list_id = [&limits](Pair& pair) -> double {
     const classad::Expr* list = pair.ad(Side::job).find(attr().concurrency_limits);
-    return list != nullptr ? limits.list_for(pair.value(*list, Side::job)) : Limits::kNoLimits;
+    return list != nullptr ? limits.list_for(pair.value(*list, Side::job))
+                           : ConcurrencyLimits::kNoLimits;
   };
   // Blind to the slot, an expression that reads it could name a limit that no job takes.
   const auto list_id_if_own = [list_id](Pair& pair) -> double {
     const classad::Expr* list = pair.ad(Side::job).find(attr().concurrency_limits);
     if (list != nullptr) pair.value(*list, Side::job);
-    return pair.ad(Side::machine).reads().empty() ? list_id(pair) : Limits::kNoLimits;
+    return pair.ad(Side::machine).reads().empty() ? list_id(pair) : ConcurrencyLimits::kNoLimits;
   };
   limits_ = {&memo.custom("ConcurrencyLimits", Sight::job_only, list_id_if_own),
              &memo.custom("ConcurrencyLimits", Sight::both, list_id)};
@@ -107,7 +108,7 @@ std::optional<Price> Pricing::price(ShapeId shape, StateId state) {
                      .value_or(kOddWeight);
     price.rest = remainder(room, piece);
   }
-  price.limits = static_cast<Limits::ListId>(ask(limits_, shape, state));
+  price.limits = static_cast<ConcurrencyLimits::ListId>(ask(limits_, shape, state));
   return price;
 }
 
@@ -142,7 +143,7 @@ const Need& Pricing::need(ShapeId shape) {
     std::ranges::transform(need->piece, piece, need->piece.begin(), std::ranges::min);
   }
   if (const double list = memo_.get(*limits_.of_job, shape, kNone); !std::isnan(list)) {
-    need->limits = static_cast<Limits::ListId>(list);
+    need->limits = static_cast<ConcurrencyLimits::ListId>(list);
   }
   return *need;
 }

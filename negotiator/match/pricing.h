@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "negotiator/match/memo.h"
-#include "negotiator/share/limits.h"
+#include "negotiator/share/concurrency_limits.h"
 
 namespace parley::negotiator {
 
 // What a job would take on one slot.
 struct Price {
   double cost = 0;
-  Limits::ListId limits = Limits::kNoLimits;
+  ConcurrencyLimits::ListId limits = ConcurrencyLimits::kNoLimits;
   Amounts piece;  // These two are for a partitionable slot.
   Amounts rest;
 };
@@ -20,15 +20,15 @@ struct Price {
 // The least that a shape takes on any slot, for ruling slots out in bulk.
 struct Need {
   Amounts piece;
-  bool piece_is_certain = true;          // no amount depends on the slot or on usage
-  std::optional<Limits::ListId> limits;  // where they depend on the job alone
+  bool piece_is_certain = true;                     // no amount depends on the slot or on usage
+  std::optional<ConcurrencyLimits::ListId> limits;  // where they depend on the job alone
 };
 
 // Cuts pieces, weighs them, and finds the concurrency limits that go with them.
 class Pricing {
  public:
-  Pricing(const Pool& pool, const Ads& ads, const SlotStates& states, Memo& memo, Limits& limits,
-          const Reading& reading);
+  Pricing(const Pool& pool, const Ads& ads, const SlotStates& states, Memo& memo,
+          ConcurrencyLimits& limits, const Reading& reading);
 
   // Empty if the piece does not fit.
   std::optional<Price> price(ShapeId shape, StateId state);

@@ -7,7 +7,7 @@
 
 #include "negotiator/plan.h"
 #include "negotiator/pool/pool.h"
-#include "negotiator/share/shares.h"
+#include "negotiator/share/caps.h"
 
 namespace parley::negotiator {
 

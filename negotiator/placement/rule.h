@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/placement.h"
+#include "negotiator/plan.h"
 #include "negotiator/share/shares.h"
 
 namespace parley::negotiator {

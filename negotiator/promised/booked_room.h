@@ -7,6 +7,7 @@
 
 #include "negotiator/placement/rule.h"
 #include "negotiator/promised/pins.h"
+#include "negotiator/share/caps.h"
 
 namespace parley::negotiator {
 

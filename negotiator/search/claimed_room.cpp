@@ -176,7 +176,7 @@ class ClaimedRoom::Search {
     }
     const Victim freed{kNone, holder, bounds.most_freed};
     return bounds.most_freed == kInfinity ||
-           !matching_.shares.obstacle(bid_.pass, taker_, bounds.least_cost, {&freed, 1});
+           !cap_in_the_way(matching_.shares, bid_.pass, taker_, bounds.least_cost, {&freed, 1});
   }
 
   void collect_offers(SlotId slot) {

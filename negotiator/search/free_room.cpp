@@ -124,7 +124,8 @@ class FreeRoom::Search {
 
   bool is_blocked_at(double cost) {
     if (cost >= least_blocked_cost_) return true;
-    if (!matching_.obstacle(pass_, shape_, cost, need_.limits.value_or(Limits::kNoLimits))) {
+    if (!matching_.obstacle(pass_, shape_, cost,
+                            need_.limits.value_or(ConcurrencyLimits::kNoLimits))) {
       return false;
     }
     least_blocked_cost_ = cost;

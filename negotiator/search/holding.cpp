@@ -30,7 +30,7 @@ bool drain_lifts_caps(Matching& matching, ShapeId shape, SlotId host, double cos
   }
   const Shares& shares = matching.shares;
   const SubmitterId taker = matching.shapes[shape].submitter;
-  return !shares.obstacle(Pass::surplus, taker, cost, view(gone));
+  return !cap_in_the_way(shares, Pass::surplus, taker, cost, view(gone));
 }
 
 // What the shape would take of the host when it is empty, if it could and may.
@@ -152,7 +152,8 @@ class HoldGranter {
     const Terms* terms = matching_.shapes.terms(shape);
     if (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1)) return {};
     Pricing& pricing = matching_.pricing;
-    const Limits::ListId limits = pricing.need(shape).limits.value_or(Limits::kNoLimits);
+    const ConcurrencyLimits::ListId limits =
+        pricing.need(shape).limits.value_or(ConcurrencyLimits::kNoLimits);
     const double cost = pricing.least_piece_cost(shape);
     const std::optional<Obstacle> cap = matching_.obstacle(Pass::surplus, shape, cost, limits);
     if (cap && (cap->reason != Reason::group_quota || ++capped_shapes_ > kMostCappedShapes))

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "negotiator/share/turns.h"
+
 namespace parley::negotiator {
 namespace {
 
@@ -19,6 +21,7 @@ bool above_quota(const Shares& shares, BranchId id, Victims earlier) {
   return shares.branch_usage(id, earlier) > shares.branch(id).quota + kTolerance;
 }
 
+// Whether some branch between the two is within its quota while a sibling is above its own.
 bool is_spared(const Shares& shares, BranchId leaf, BranchId top, Victims earlier) {
   const auto above = [&](BranchId id) { return above_quota(shares, id, earlier); };
   for (BranchId id = leaf; id != top; id = shares.branch(id).parent) {
@@ -28,24 +31,23 @@ bool is_spared(const Shares& shares, BranchId leaf, BranchId top, Victims earlie
   return false;
 }
 
-}  // namespace
+// Afterwards the taker must be no later in turn than the victim.
+Fairness judge_within_group(const Shares& shares, SubmitterId taker, double cost,
+                            const Victim& victim, Victims earlier) {
+  const double gained = shares.account_usage(taker, earlier) + cost;
+  const double kept = shares.account_usage(victim.holder, earlier) - victim.weight;
+  return {.fair = submitter_turn(gained, shares.account(taker).priority) <=
+                  submitter_turn(kept, shares.account(victim.holder).priority)};
+}
 
-Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const Victim& victim,
-                    Victims earlier) {
-  if (victim.holder == taker) return {};
-  const Account& winner = shares.account(taker);
-  const Account& loser = shares.account(victim.holder);
-  const double loser_after = shares.account_usage(victim.holder, earlier) - victim.weight;
-  if (loser.floor > 0 && loser_after < loser.floor - kTolerance) return {};
-
-  if (winner.branch == loser.branch) {
-    const double winner_after = shares.account_usage(taker, earlier) + cost;
-    return {submitter_turn(winner_after, winner.priority) <=
-            submitter_turn(loser_after, loser.priority)};
-  }
-
-  const auto [gaining, losing] = parting(shares, winner.branch, loser.branch);
+// The victim's branch must be above its quota. Afterwards the taker's must be within its own, or no
+// later in turn than the victim's.
+Fairness judge_across_groups(const Shares& shares, SubmitterId taker, double cost,
+                             const Victim& victim, Victims earlier) {
+  const BranchId victims_own = shares.account(victim.holder).branch;
+  const auto [gaining, losing] = parting(shares, shares.account(taker).branch, victims_own);
   if (!above_quota(shares, losing, earlier)) return {};
+
   const double gained = shares.branch_usage(gaining, earlier) + cost;
   const double kept = shares.branch_usage(losing, earlier) - victim.weight;
   const bool within_quota = gained <= shares.branch(gaining).quota + kTolerance;
@@ -53,7 +55,25 @@ Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const 
                            branch_turn(kept, shares.branch(losing).quota)) {
     return {};
   }
-  return {true, within_quota, is_spared(shares, loser.branch, losing, earlier)};
+  return {.fair = true,
+          .reclaims = within_quota,
+          .spared = is_spared(shares, victims_own, losing, earlier)};
+}
+
+bool falls_below_floor(const Shares& shares, const Victim& victim, Victims earlier) {
+  const double floor = shares.account(victim.holder).floor;
+  return floor > 0 &&
+         shares.account_usage(victim.holder, earlier) - victim.weight < floor - kTolerance;
+}
+
+}  // namespace
+
+Fairness judge_move(const Shares& shares, SubmitterId taker, double cost, const Victim& victim,
+                    Victims earlier) {
+  if (victim.holder == taker || falls_below_floor(shares, victim, earlier)) return {};
+  return shares.account(taker).branch == shares.account(victim.holder).branch
+             ? judge_within_group(shares, taker, cost, victim, earlier)
+             : judge_across_groups(shares, taker, cost, victim, earlier);
 }
 
 }  // namespace parley::negotiator

@@ -2,6 +2,8 @@
 
 #include "negotiator/share/shares.h"
 
+// When a running job may be evicted for a waiting one. Judging by the state after the move is what
+// keeps slots from being traded back and forth.
 namespace parley::negotiator {
 
 struct Fairness {

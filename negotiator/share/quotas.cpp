@@ -5,35 +5,51 @@
 #include "negotiator/pool/ids.h"
 
 namespace parley::negotiator {
+namespace {
 
 using config::QuotaKind;
+
+double configured_sum(const config::Policy& policy, config::GroupId parent, QuotaKind kind) {
+  double sum = 0;
+  for (const config::GroupId child : policy.groups[parent].children) {
+    if (policy.groups[child].quota_kind == kind) sum += policy.groups[child].quota.value;
+  }
+  return sum;
+}
+
+double left_of(double quota, double promised) {
+  return quota - promised < kTolerance ? 0 : quota - promised;
+}
+
+// Static quotas come first, dynamic ones are fractions of what remains, and the rest is the group's
+// own.
+void divide_group(const config::Policy& policy, config::GroupId parent,
+                  std::vector<Quota>& quotas) {
+  const double whole = quotas[parent].whole;
+  const double statics = configured_sum(policy, parent, QuotaKind::fixed);
+  const bool must_shrink = statics > whole && !policy.allow_oversubscription.value;
+  const double static_scale = must_shrink ? whole / statics : 1;
+
+  const double remainder = left_of(whole, statics * static_scale);
+  const double fractions = configured_sum(policy, parent, QuotaKind::fraction);
+  const double fraction_scale = remainder / std::max(fractions, 1.0);
+
+  for (const config::GroupId id : policy.groups[parent].children) {
+    const config::Group& child = policy.groups[id];
+    if (child.quota_kind == QuotaKind::fixed) quotas[id].whole = child.quota.value * static_scale;
+    if (child.quota_kind == QuotaKind::fraction)
+      quotas[id].whole = child.quota.value * fraction_scale;
+  }
+  quotas[parent].own = left_of(remainder, fractions * fraction_scale);
+}
+
+}  // namespace
 
 std::vector<Quota> divide_pool(const config::Policy& policy, double pool_size) {
   std::vector<Quota> quotas(policy.groups.size());
   quotas[config::kRootGroup].whole = pool_size;
-
-  for (config::GroupId parent = 0; parent < quotas.size(); ++parent) {
-    double left = quotas[parent].whole;
-    // Children of one kind get `unit` for each 1 of their configured quota.
-    const auto promise = [&](QuotaKind kind, auto unit_for_sum) {
-      double sum = 0;
-      for (const config::GroupId child : policy.groups[parent].children) {
-        if (policy.groups[child].quota_kind == kind) sum += policy.groups[child].quota.value;
-      }
-      const double unit = unit_for_sum(sum);
-      for (const config::GroupId child : policy.groups[parent].children) {
-        const config::Group& group = policy.groups[child];
-        if (group.quota_kind == kind) quotas[child].whole = group.quota.value * unit;
-      }
-      left -= sum * unit;
-      if (left < kTolerance) left = 0;
-    };
-    promise(QuotaKind::fixed, [&](double sum) {
-      return sum > left && !policy.allow_oversubscription.value ? left / sum : 1;
-    });
-    promise(QuotaKind::fraction, [&](double sum) { return left / std::max(sum, 1.0); });
-    quotas[parent].own = left;
-  }
+  // A group comes before its subgroups.
+  for (config::GroupId id = 0; id < quotas.size(); ++id) divide_group(policy, id, quotas);
   return quotas;
 }
 

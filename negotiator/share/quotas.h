@@ -4,11 +4,12 @@
 
 #include "config/policy.h"
 
+// What each group is promised.
 namespace parley::negotiator {
 
 struct Quota {
-  double whole = 0;
-  double own = 0;  // what its children are not promised
+  double whole = 0;  // with its subgroups
+  double own = 0;    // what its children are not promised
 };
 
 // Each group's effective quota, in the policy's order.

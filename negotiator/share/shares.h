@@ -1,40 +1,39 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "accountant/standings.h"
-#include "negotiator/plan.h"
 #include "negotiator/pool/pool.h"
 
+// The figures that the sharing rule reads. The rule itself is in turns.h, caps.h and fairness.h.
 namespace parley::negotiator {
 
-enum class Pass : std::uint8_t { critical, promises, surplus, autoregroup, preemption };
-
-// A group gives two branches of the tree: the whole group, and below that its own submitters.
+// A group gives two branches of the tree: the whole group and, as one more child beside its
+// subgroups, its own submitters.
 using BranchId = std::uint32_t;
 constexpr BranchId whole_of(config::GroupId group) { return static_cast<BranchId>(2 * group); }
 constexpr BranchId own_of(config::GroupId group) { return whole_of(group) + 1; }
 constexpr config::GroupId group_of(BranchId branch) { return branch / 2; }
+constexpr bool is_own(BranchId branch) { return branch == own_of(group_of(branch)); }
 inline constexpr BranchId kRootBranch = whole_of(config::kRootGroup);
 
 struct Branch {
   BranchId parent = kNone;
   std::vector<BranchId> children;
   unsigned depth = 0;
-  bool capped = false;
+  bool capped = false;  // accepts no surplus; never so for own submitters
   double quota = 0;
   double demand = 0;
   double usage = 0;
-  double past_usage = 0;
+  double past_usage = 0;  // decayed over earlier cycles
 };
 
+// A submitter, as a leaf of the tree.
 struct Account {
   BranchId branch = 0;
-  double priority = 0;
+  double priority = 0;  // effective; the lower is the better
   double floor = 0;
   double ceiling = kInfinity;
   double usage = 0;
@@ -48,23 +47,6 @@ struct Victim {
 };
 using Victims = std::span<const Victim>;
 
-// A limit that a match would break.
-struct Obstacle {
-  Reason reason = Reason::group_quota;
-  std::uint32_t subject = kNone;  // the group, or the concurrency limit
-};
-
-// A place in the order of turns; the lower goes first.
-struct Turn {
-  bool behind = false;  // has no quota, or has reached their floor
-  double figure = 0;
-
-  auto operator<=>(const Turn&) const = default;
-};
-
-Turn branch_turn(double usage, double quota);
-double submitter_turn(double usage, double priority);
-
 // Who holds how much, against what they are promised, as the cycle goes on.
 class Shares {
  public:
@@ -75,29 +57,38 @@ class Shares {
   std::size_t branch_count() const { return branches_.size(); }
   std::size_t account_count() const { return accounts_.size(); }
 
-  bool is_within(BranchId id, BranchId top) const;
+  bool is_within(BranchId id, BranchId top) const {
+    while (branches_[id].depth > branches_[top].depth) id = branches_[id].parent;
+    return id == top;
+  }
 
-  // Usage once the victims are gone.
-  double branch_usage(BranchId id, Victims without) const;
-  double account_usage(SubmitterId id, Victims without) const;
+  // What the victims hold of the branch's usage.
+  double weight_within(BranchId id, Victims victims) const {
+    double weight = 0;
+    for (const Victim& victim : victims) {
+      if (is_within(accounts_[victim.holder].branch, id)) weight += victim.weight;
+    }
+    return weight;
+  }
 
-  // The cap or ceiling that the match would break.
-  std::optional<Obstacle> obstacle(Pass pass, SubmitterId taker, double cost,
-                                   Victims victims) const;
+  // These two give the usage once the victims are gone.
+  double branch_usage(BranchId id, Victims without) const {
+    return branches_[id].usage - weight_within(id, without);
+  }
+  double account_usage(SubmitterId id, Victims without) const {
+    double usage = accounts_[id].usage;
+    for (const Victim& victim : without) {
+      if (victim.holder == id) usage -= victim.weight;
+    }
+    return usage;
+  }
 
-  // A negative weight releases.
+  // Adds to the usage of the submitter and of every branch above. A negative weight releases.
   void charge(SubmitterId submitter, double weight);
 
  private:
-  double weight_within(BranchId id, Victims victims) const;
-
   std::vector<Branch> branches_;
   std::vector<Account> accounts_;
 };
-
-// A match that does not raise a figure cannot break its limit.
-inline bool breaks(double limit, double figure, double rise) {
-  return rise > kTolerance && figure + rise > limit + kTolerance;
-}
 
 }  // namespace parley::negotiator

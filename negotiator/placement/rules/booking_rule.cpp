@@ -76,7 +76,7 @@ class BookingRule final : public Rule {
   // Where the quota is full with no booking at all, that is the better reason.
   const BookedNeed* spoilt_quota() {
     const SubmitterId submitter = matching_.shapes[shape_].submitter;
-    if (matching_.shares.obstacle(Pass::surplus, submitter, weight_, {})) return nullptr;
+    if (cap_in_the_way(matching_.shares, Pass::surplus, submitter, weight_)) return nullptr;
     return room_.spoils_quota(submitter, weight_, end_, covering());
   }
 

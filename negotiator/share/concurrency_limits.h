@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "negotiator/share/shares.h"
+#include "negotiator/share/caps.h"
 
 namespace parley::negotiator {
 
-// Concurrency limits: their sizes, and how much of each is in use.
-class Limits {
+// The size of each limit that some job or claim names, and how much of it is in use.
+class ConcurrencyLimits {
  public:
   // Stands for what one text of ConcurrencyLimits takes.
   using ListId = std::uint32_t;
   static constexpr ListId kNoLimits = 0;
 
-  Limits(const Pool& pool, const config::Policy& policy, Warnings& warnings);
+  ConcurrencyLimits(const Pool& pool, const config::Policy& policy, Warnings& warnings);
 
   ListId list_for(const classad::Value& concurrency_limits);
 

@@ -1,4 +1,4 @@
-#include "negotiator/share/limits.h"
+#include "negotiator/share/concurrency_limits.h"
 
 #include <charconv>
 #include <cmath>
@@ -31,7 +31,8 @@ std::string without_spaces_at_colons(std::string_view text) {
 
 }  // namespace
 
-Limits::Limits(const Pool& pool, const config::Policy& policy, Warnings& warnings)
+ConcurrencyLimits::ConcurrencyLimits(const Pool& pool, const config::Policy& policy,
+                                     Warnings& warnings)
     : policy_(policy), warnings_(warnings) {
   held_.reserve(pool.slots.size());
   for (const classad::Value& list : pool.concurrency_limits) {
@@ -40,7 +41,7 @@ Limits::Limits(const Pool& pool, const config::Policy& policy, Warnings& warning
   }
 }
 
-Limits::ListId Limits::list_for(const classad::Value& concurrency_limits) {
+ConcurrencyLimits::ListId ConcurrencyLimits::list_for(const classad::Value& concurrency_limits) {
   const std::string_view text = text_of(concurrency_limits);
   if (text.empty()) return kNoLimits;
   if (const auto known = list_ids_.find(text); known != list_ids_.end()) return known->second;
@@ -49,7 +50,7 @@ Limits::ListId Limits::list_for(const classad::Value& concurrency_limits) {
   return list_ids_[std::string(text)] = static_cast<ListId>(lists_.size() - 1);
 }
 
-std::vector<Limits::Use> Limits::parse(std::string_view text) {
+std::vector<ConcurrencyLimits::Use> ConcurrencyLimits::parse(std::string_view text) {
   std::map<std::string_view, double> amounts;
   const std::string items = to_lower(without_spaces_at_colons(text));
   for (const std::string_view item : split_list(items)) {
@@ -75,7 +76,7 @@ std::vector<Limits::Use> Limits::parse(std::string_view text) {
   return uses;
 }
 
-std::optional<Obstacle> Limits::obstacle(ListId wanted, Victims victims) const {
+std::optional<Obstacle> ConcurrencyLimits::obstacle(ListId wanted, Victims victims) const {
   for (const Use& use : lists_[wanted]) {
     double rise = use.amount;
     for (const Victim& victim : victims) {
@@ -90,16 +91,16 @@ std::optional<Obstacle> Limits::obstacle(ListId wanted, Victims victims) const {
   return std::nullopt;
 }
 
-void Limits::take(ListId wanted, Victims victims, double times) {
+void ConcurrencyLimits::take(ListId wanted, Victims victims, double times) {
   for (const Victim& victim : victims) add(held_[victim.slot], -times);
   add(wanted, times);
 }
 
-void Limits::add(ListId list, double times) {
+void ConcurrencyLimits::add(ListId list, double times) {
   for (const Use& use : lists_[list]) limits_[use.limit].used += times * use.amount;
 }
 
-std::vector<accountant::LimitUse> Limits::report() const {
+std::vector<accountant::LimitUse> ConcurrencyLimits::report() const {
   std::vector<accountant::LimitUse> by_name;
   for (const auto& [name, id] : limit_ids_) by_name.push_back(limits_[id]);
   return by_name;
