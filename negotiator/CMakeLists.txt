@@ -1,11 +1,8 @@
 parley_library(negotiator
-  cycle.cpp
-  dealer.cpp
   index.cpp
   negotiate.cpp
   plan.cpp
   rebalance.cpp
-  record.cpp
   unknown_attributes.cpp
   vectors.cpp
   pool/ad_cursor.cpp
@@ -72,20 +69,25 @@ parley_library(negotiator
   search/claimed_room.cpp
   search/class_evictions.cpp
   search/eviction_rules.cpp
-  search/explain.cpp
   search/finder.cpp
   search/free_room.cpp
-  search/gangs.cpp
   search/holders.cpp
-  search/holding.cpp
-  search/job_queues.cpp
   search/lineup.cpp
-  search/matches.cpp
-  search/objections.cpp
-  search/prospects.cpp
   search/rank_orders.cpp
   search/scan.cpp
   search/untouched_fits.cpp
+  cycle/cycle.cpp
+  cycle/dealer.cpp
+  cycle/drain.cpp
+  cycle/explain.cpp
+  cycle/gangs.cpp
+  cycle/hold_grants.cpp
+  cycle/hold_review.cpp
+  cycle/job_queues.cpp
+  cycle/matches.cpp
+  cycle/objections.cpp
+  cycle/prospects.cpp
+  cycle/record.cpp
   sleep/lull.cpp
   sleep/sleepers.cpp
   sleep/watch.cpp

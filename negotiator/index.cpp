@@ -5,7 +5,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "negotiator/cycle.h"
+#include "negotiator/cycle/cycle.h"
 #include "negotiator/pool/assemble.h"
 #include "negotiator/sleep/sleepers.h"
 

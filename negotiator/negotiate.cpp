@@ -1,6 +1,6 @@
 #include "negotiator/negotiate.h"
 
-#include "negotiator/cycle.h"
+#include "negotiator/cycle/cycle.h"
 #include "negotiator/pool/assemble.h"
 
 namespace parley::negotiator {

@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 
 #include "classad/unparse.h"
+#include "negotiator/cycle/matches.h"
 #include "negotiator/placement/dismissals.h"
 #include "negotiator/placement/spread_count.h"
 #include "negotiator/pool/assemble.h"
 #include "negotiator/pool/attributes.h"
-#include "negotiator/search/matches.h"
 
 namespace parley::negotiator {
 namespace {
@@ -88,7 +88,7 @@ class Rebalancer {
     const SubmitterId submitter = submitter_of(job);
     while (true) {
       auto answer = ask(job, matching_.shapes.holding(job, matching_.shapes.of(submitter)));
-      if (!queues_.splits(submitter)) return answer;
+      if (!queues_.refine_shapes(submitter)) return answer;
     }
   }
 

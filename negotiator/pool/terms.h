@@ -29,6 +29,7 @@ struct Terms {
 std::size_t hash_value(const Terms& terms);
 
 inline std::int32_t class_priority(const Terms* terms) { return terms ? terms->priority : 0; }
+inline bool has_fault(const Terms* terms) { return terms != nullptr && !terms->fault.empty(); }
 
 // The seconds that a MaxRuntime promises, if it is a positive number.
 inline std::optional<double> declared_runtime(const classad::Value& max_runtime) {

@@ -1,8 +1,8 @@
-#include "negotiator/search/prospects.h"
+#include "negotiator/cycle/prospects.h"
 
 #include <algorithm>
 
-#include "negotiator/search/drained.h"
+#include "negotiator/cycle/drain.h"
 
 namespace parley::negotiator {
 namespace {
@@ -69,12 +69,6 @@ void sort_by_promise(Matching& matching, ShapeId shape, std::vector<SlotId>& hos
 }
 
 }  // namespace
-
-Amounts least_piece(Matching& matching, ShapeId shape, SlotId host) {
-  const Need& need = matching.pricing.need(shape);
-  if (need.piece_is_certain) return need.piece;
-  return matching.pricing.price(shape, drained(matching, host))->piece;
-}
 
 Prospects prospects_of(Matching& matching, ShapeId shape, std::span<const SlotId> usable,
                        const std::function<bool(SlotId)>& was_held) {

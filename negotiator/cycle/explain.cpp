@@ -1,10 +1,10 @@
-#include "negotiator/search/explain.h"
+#include "negotiator/cycle/explain.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "negotiator/search/objections.h"
+#include "negotiator/cycle/objections.h"
 #include "negotiator/search/scan.h"
 
 namespace parley::negotiator {
@@ -56,8 +56,7 @@ class Explainer {
 
   Explanation explain(ShapeId id) {
     const Shape& shape = matching_.shapes[id];
-    if (const Terms* terms = matching_.shapes.terms(id);
-        terms != nullptr && !terms->fault.empty()) {
+    if (const Terms* terms = matching_.shapes.terms(id); has_fault(terms)) {
       return {{Reason::placement}, {{"input", terms->fault}}};
     }
     if (auto by_gang = explain_gang(id)) return std::move(*by_gang);

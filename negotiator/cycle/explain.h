@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "negotiator/cycle/gangs.h"
 #include "negotiator/plan.h"
-#include "negotiator/search/gangs.h"
 
 namespace parley::negotiator {
 

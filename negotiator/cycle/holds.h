@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "negotiator/search/job_queues.h"
+#include "negotiator/cycle/job_queues.h"
 
 namespace parley::negotiator {
 

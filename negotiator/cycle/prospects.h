@@ -19,7 +19,4 @@ struct Prospects {
 Prospects prospects_of(Matching& matching, ShapeId shape, std::span<const SlotId> usable,
                        const std::function<bool(SlotId)>& was_held);
 
-// What the shape needs of a usable host. A request is rounded up only where there is room for that.
-Amounts least_piece(Matching& matching, ShapeId shape, SlotId host);
-
 }  // namespace parley::negotiator

@@ -1,4 +1,4 @@
-#include "negotiator/record.h"
+#include "negotiator/cycle/record.h"
 
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/read_slots.h"

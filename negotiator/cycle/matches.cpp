@@ -1,4 +1,4 @@
-#include "negotiator/search/matches.h"
+#include "negotiator/cycle/matches.h"
 
 namespace parley::negotiator {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "negotiator/search/job_queues.h"
+#include "negotiator/cycle/job_queues.h"
 
 namespace parley::negotiator {
 

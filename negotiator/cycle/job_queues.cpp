@@ -1,4 +1,4 @@
-#include "negotiator/search/job_queues.h"
+#include "negotiator/cycle/job_queues.h"
 
 namespace parley::negotiator {
 
@@ -39,7 +39,7 @@ std::optional<std::int32_t> JobQueues::add_next_class(SubmitterId submitter) {
 
 std::optional<Choice> JobQueues::choose(SubmitterId submitter, const Round& round) {
   Queue& queue = queues_[submitter];
-  splits(submitter);
+  refine_shapes(submitter);
   wake(submitter, round.pass);
   wake_for_neighbours();
 
@@ -119,11 +119,11 @@ std::optional<Outcome> JobQueues::search(ShapeId shape, Pass pass) {
       split = split || changed == submitter;
     }
   }
-  if (splits(submitter) || split) return std::nullopt;
+  if (refine_shapes(submitter) || split) return std::nullopt;
   return outcome;
 }
 
-bool JobQueues::splits(SubmitterId submitter) {
+bool JobQueues::refine_shapes(SubmitterId submitter) {
   if (!matching_.shapes.refine(submitter)) return false;
   queues_[submitter].pass.reset();
   return true;

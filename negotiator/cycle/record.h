@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accountant/cycle.h"
-#include "negotiator/search/job_queues.h"
+#include "negotiator/cycle/job_queues.h"
 
 // Puts the cycle's decisions in the words of the record.
 namespace parley::negotiator {

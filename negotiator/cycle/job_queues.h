@@ -9,18 +9,23 @@
 
 namespace parley::negotiator {
 
+// The job that takes a submitter's turn, and its machine.
 struct Choice {
   ShapeId shape = kNone;
   JobIndex job = kNone;
   Offer offer;
+
+  // A gang has no offer yet, as its members' places must be found together.
+  bool is_for_gang() const { return offer.slot == kNone; }
 };
+
+using ShapeFilter = std::function<bool(ShapeId)>;
 
 // One run of the loop of turns.
 struct Round {
   Pass pass = Pass::promises;
-  std::function<bool(ShapeId)> takes_part;  // all, if empty
-  // Whether the shape is placed by other means than one job at a time.
-  std::function<bool(ShapeId)> goes_as_gang;
+  ShapeFilter takes_part;  // all, if empty
+  ShapeFilter goes_as_gang;
 };
 
 // Finds each submitter's first job that has an allowed machine. A refused shape is set aside until
@@ -34,7 +39,7 @@ class JobQueues {
   std::int32_t begin_with_top_class(SubmitterId submitter);
   std::optional<std::int32_t> add_next_class(SubmitterId submitter);
 
-  // For a gang, the choice has no offer.
+  // Empty if no job of the classes that they bid with has an allowed machine.
   std::optional<Choice> choose(SubmitterId submitter, const Round& round);
 
   // Takes the job off its queue, once it is matched.
@@ -45,7 +50,8 @@ class JobQueues {
   // Empty if the search read something new of the jobs, and so split the submitter's shapes. What
   // it found may then not hold for the job in hand.
   std::optional<Outcome> search(ShapeId shape, Pass pass);
-  bool splits(SubmitterId submitter);
+  // Splits the submitter's shapes by all that has been read, and says whether any split.
+  bool refine_shapes(SubmitterId submitter);
 
   Finder& finder() { return finder_; }
   void report(Work& work) const;

@@ -1,48 +1,25 @@
-#include "negotiator/search/holding.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "negotiator/cycle/drain.h"
+#include "negotiator/cycle/holds.h"
+#include "negotiator/cycle/prospects.h"
 #include "negotiator/pool/attributes.h"
-#include "negotiator/search/drained.h"
-#include "negotiator/search/prospects.h"
 #include "negotiator/search/scan.h"
 #include "negotiator/share/turns.h"
 
 namespace parley::negotiator {
 namespace {
 
-// After this, a job on the machine may never end, and another machine deserves a try.
-constexpr std::int64_t kLongestBlindHold = std::int64_t{2} * 86400;
-// Each costs a look at every machine. The rest get their holds in the next cycles.
+// Each wide shape costs a look at every machine. The rest get their holds in the next cycles.
 constexpr std::size_t kMostWideShapes = 4;
 
-// As many for the shapes that a cap refuses just now.
+// Likewise for the shapes that a cap refuses just now.
 constexpr std::size_t kMostCappedShapes = 8;
 
-// Whether no cap or ceiling would be in the way once the jobs on the host have ended.
-bool drain_lifts_caps(Matching& matching, ShapeId shape, SlotId host, double cost) {
-  VictimList gone;
-  for (const Tenant& tenant : matching.placement.tenants().on(host)) {
-    if (tenant.holder != kNone) gone.push_back({tenant.claim, tenant.holder, tenant.weight});
-  }
-  const Shares& shares = matching.shares;
-  const SubmitterId taker = matching.shapes[shape].submitter;
-  return !cap_in_the_way(shares, Pass::surplus, taker, cost, view(gone));
-}
-
-// What the shape would take of the host when it is empty, if it could and may.
-std::optional<Price> price_when_empty(Matching& matching, ShapeId shape, SlotId host) {
-  const StateId empty = drained(matching, host);
-  if (matching.clauses.first_denial(shape, empty)) return std::nullopt;
-  std::optional<Price> price = matching.pricing.price(shape, empty);
-  const bool may = price && !matching.limits.obstacle(price->limits, {}) &&
-                   drain_lifts_caps(matching, shape, host, price->cost);
-  return may ? price : std::nullopt;
-}
-
+// Gives out holds by the same turns as matches, up to the weight that the policy lets stand idle.
 class HoldGranter {
  public:
   HoldGranter(Matching& matching, Plan& plan)
@@ -57,7 +34,7 @@ class HoldGranter {
       if (hold.job == kNone) continue;
       const ShapeId shape = matching_.shapes.holding(hold.job, matching_.shapes.of(hold.submitter));
       const auto price =
-          shape != kNone ? price_when_empty(matching_, shape, hold.host) : std::nullopt;
+          shape != kNone ? price_when_drained(matching_, shape, hold.host) : std::nullopt;
       if (price && has_room_for(hold.host)) {
         grant(hold, shape, price->cost);
       } else {
@@ -149,8 +126,7 @@ class HoldGranter {
   }
 
   std::vector<SlotId> usable_hosts(ShapeId shape) {
-    const Terms* terms = matching_.shapes.terms(shape);
-    if (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1)) return {};
+    if (!can_hold_for(matching_.shapes.terms(shape))) return {};
     Pricing& pricing = matching_.pricing;
     const ConcurrencyLimits::ListId limits =
         pricing.need(shape).limits.value_or(ConcurrencyLimits::kNoLimits);
@@ -193,7 +169,7 @@ class HoldGranter {
     for (std::vector<SlotId>& left = prospects->second; !left.empty(); left.pop_back()) {
       hold.host = left.back();
       if (closed_.contains(hold.host) || !has_room_for(hold.host)) continue;
-      const std::optional<Price> price = price_when_empty(matching_, shape, hold.host);
+      const std::optional<Price> price = price_when_drained(matching_, shape, hold.host);
       if (!price) return false;
       close(hold.host);
       grant(hold, shape, price->cost);
@@ -243,31 +219,6 @@ class HoldGranter {
 };
 
 }  // namespace
-
-std::optional<Choice> review_hold(Matching& matching, JobQueues& queues, HeldHost& hold) {
-  HeldRoom& held = matching.placement.held();
-  const ShapeId shape = matching.shapes.holding(hold.job, matching.shapes.of(hold.submitter));
-  const Terms* terms = shape != kNone ? matching.shapes.terms(shape) : nullptr;
-  if (shape == kNone ||
-      (terms != nullptr && (!terms->fault.empty() || terms->wishes.gang_size > 1))) {
-    held.open(hold);
-    return std::nullopt;
-  }
-  std::optional<Offer> offer =
-      queues.finder().search_free_room(shape, {.few = {&hold.host, 1}}).offer;
-  const std::optional<Price> price = price_when_empty(matching, shape, hold.host);
-  const bool may_help = price && !matching.placement.refuses(shape, {hold.host});
-  if (queues.splits(hold.submitter)) return review_hold(matching, queues, hold);
-
-  if (may_help && !offer) {
-    hold.cost = price->cost;
-    hold.ready_at = held.outlook(hold.host, least_piece(matching, shape, hold.host)).ready_at;
-    if (hold.ready_at || matching.now - hold.since < kLongestBlindHold) return std::nullopt;
-  }
-  const JobIndex job = hold.job;
-  held.open(hold);
-  return offer ? std::optional(Choice{shape, job, std::move(*offer)}) : std::nullopt;
-}
 
 void grant_holds(Matching& matching, std::span<const SubmitterId> submitters, Plan& plan) {
   if (matching.policy.max_held_fraction.value == 0 || matching.pool.families.empty()) return;

@@ -1,10 +1,10 @@
-#include "negotiator/search/gangs.h"
+#include "negotiator/cycle/gangs.h"
 
 #include <algorithm>
 
 #include <boost/range/adaptor/reversed.hpp>
 
-#include "negotiator/search/matches.h"
+#include "negotiator/cycle/matches.h"
 
 namespace parley::negotiator {
 

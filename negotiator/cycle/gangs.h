@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "negotiator/search/job_queues.h"
+#include "negotiator/cycle/job_queues.h"
 
 namespace parley::negotiator {
 

@@ -1,4 +1,4 @@
-#include "negotiator/search/objections.h"
+#include "negotiator/cycle/objections.h"
 
 #include <algorithm>
 
