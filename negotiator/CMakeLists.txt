@@ -8,10 +8,13 @@ parley_library(negotiator
   pool/ad_cursor.cpp
   pool/assemble.cpp
   pool/families.cpp
+  pool/job_table.cpp
+  pool/lookup.cpp
   pool/read_jobs.cpp
   pool/read_slots.cpp
   pool/resources.cpp
   pool/running_jobs.cpp
+  pool/submitter_name.cpp
   pool/terms.cpp
   pool/weight.cpp
   pool/when_empty.cpp
@@ -29,6 +32,7 @@ parley_library(negotiator
   match/partition.cpp
   match/pricing.cpp
   match/ranking.cpp
+  match/shape_study.cpp
   match/shapes.cpp
   match/slot_states.cpp
   placement/classes.cpp
@@ -91,9 +95,12 @@ parley_library(negotiator
   sleep/lull.cpp
   sleep/sleepers.cpp
   sleep/watch.cpp
+  index/indexed_jobs.cpp
+  index/indexed_slots.cpp
   why/group.cpp
   why/job.cpp
   why/job_sentences.cpp
+  why/line.cpp
   why/machine.cpp
   why/phrases.cpp
   why/pool_sentences.cpp

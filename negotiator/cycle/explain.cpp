@@ -19,14 +19,6 @@ std::vector<StateId> slots_given_away(std::span<const SubmitterId> takers) {
   return slots;
 }
 
-std::vector<StateId> emptied_slots(Matching& matching) {
-  const std::span<const SlotId> hosts = matching.placement.topology().hosts();
-  std::vector<StateId> states(hosts.size());
-  std::ranges::transform(hosts, states.begin(),
-                         [&](SlotId host) { return matching.states.emptied(host); });
-  return states;
-}
-
 std::string subject_of(const Matching& matching, const Obstacle& obstacle) {
   if (obstacle.subject == kNone) return {};
   return obstacle.reason == Reason::concurrency_limit
@@ -52,7 +44,7 @@ class Explainer {
         gangs_(gangs),
         given_order_(slots_given_away(takers)),
         given_(matching, given_order_, footprint_),
-        emptied_(matching, emptied_slots(matching), footprint_) {}
+        emptied_(matching, matching.emptied_hosts(), footprint_) {}
 
   Explanation explain(ShapeId id) {
     const Shape& shape = matching_.shapes[id];

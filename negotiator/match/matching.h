@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "negotiator/match/clauses.h"
 #include "negotiator/match/pricing.h"
 #include "negotiator/match/ranking.h"
@@ -32,6 +34,14 @@ struct Matching {
                                    ConcurrencyLimits::ListId wanted, Victims victims = {}) const {
     auto found = cap_in_the_way(shares, pass, shapes[shape].submitter, cost, victims);
     return found ? found : limits.obstacle(wanted, victims);
+  }
+
+  // Each host as it would be with nothing running there.
+  std::vector<StateId> emptied_hosts() {
+    std::vector<StateId> emptied;
+    emptied.reserve(placement.topology().hosts().size());
+    for (const SlotId host : placement.topology().hosts()) emptied.push_back(states.emptied(host));
+    return emptied;
   }
 
   const Pool& pool;

@@ -16,6 +16,22 @@ namespace parley::negotiator {
 
 using classad::Name;
 
+namespace {
+
+// A cluster needs shapes of its own only if the terms of one of its jobs are about the cluster.
+boost::unordered_flat_set<ClusterKey> clusters_set_apart(const Pool& pool) {
+  boost::unordered_flat_set<ClusterKey> clusters;
+  const auto note = [&](const QueuedJob& job) {
+    if (job.terms != nullptr && job.terms->concerns_cluster())
+      clusters.insert(cluster_of(*job.job));
+  };
+  std::ranges::for_each(pool.jobs, note);
+  for (const RunningJob& running : pool.running->all()) note(running.queued);
+  return clusters;
+}
+
+}  // namespace
+
 Shapes::Shapes(const Pool& pool) : pool_(pool), queues_(pool.submitters.size()) {
   pool.any_terms ? add_by_terms() : add_by_submitter();
   if (!pool.sleep.empty()) set_sleepers_apart();
@@ -32,16 +48,8 @@ void Shapes::add_by_submitter() {
   }
 }
 
-// A cluster stands apart only if the terms of one of its jobs are about the cluster.
 void Shapes::add_by_terms() {
-  boost::unordered_flat_set<ClusterKey> set_apart;
-  const auto note = [&](const QueuedJob& job) {
-    if (job.terms != nullptr && job.terms->concerns_cluster())
-      set_apart.insert(cluster_of(*job.job));
-  };
-  std::ranges::for_each(pool_.jobs, note);
-  for (const RunningJob& running : pool_.running->all()) note(running.queued);
-
+  const boost::unordered_flat_set<ClusterKey> set_apart = clusters_set_apart(pool_);
   const auto hash = [&](JobIndex job) {
     const QueuedJob& queued = pool_.jobs[job];
     std::size_t sum = queued.terms != nullptr ? hash_value(*queued.terms) : 0;
@@ -229,39 +237,6 @@ bool Shapes::agree(JobIndex a, JobIndex b, Name name) const {
   const classad::Expr* in_a = pool_.jobs[a].job->ad.find(name);
   const classad::Expr* in_b = pool_.jobs[b].job->ad.find(name);
   return in_a == in_b || (in_a != nullptr && in_b != nullptr && *in_a == *in_b);
-}
-
-std::vector<Work::Attribute> Shapes::study() const {
-  // A shape's hash is a sum with one term an attribute, so a term can be taken out again.
-  const auto term = [&](const Shape& shape, Name name) {
-    std::size_t hash = name.key();
-    boost::hash_combine(hash, hash_of(shape.sample, name));
-    return hash;
-  };
-  std::vector<std::size_t> sums;
-  for (const Shape& shape : shapes_) {
-    sums.push_back(shape.submitter);
-    for (const Name name : names_read_) sums.back() += term(shape, name);
-  }
-
-  std::vector<Work::Attribute> attributes;
-  for (const Name name : names_read_) {
-    boost::unordered_flat_set<std::size_t> values;
-    boost::unordered_flat_set<std::size_t> without;
-    for (std::size_t i = 0; i < shapes_.size(); ++i) {
-      const std::size_t value = term(shapes_[i], name);
-      values.insert(value);
-      without.insert(sums[i] - value);
-    }
-    if (values.size() > 1) {
-      attributes.push_back({std::string(name.text()), values.size(), without.size()});
-    }
-  }
-  std::ranges::sort(attributes, [](const Work::Attribute& a, const Work::Attribute& b) {
-    return std::tie(a.shapes_without, b.values, a.name) <
-           std::tie(b.shapes_without, a.values, b.name);
-  });
-  return attributes;
 }
 
 }  // namespace parley::negotiator

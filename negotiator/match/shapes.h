@@ -65,6 +65,7 @@ class Shapes {
   // Call before much is read of the shape's sample.
   void prefetch_sample(ShapeId id) const;
 
+  // Which attributes multiply the shapes, for `parley negotiate --stats`.
   std::vector<Work::Attribute> study() const;
 
  private:

@@ -6,12 +6,14 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "negotiator/pool/families.h"
+#include "negotiator/pool/lookup.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/pool/submitter_name.h"
 
 namespace parley::negotiator {
 namespace {
 
-void add_submitters(Pool& pool, std::set<std::string> names, const IdleJobs::Queues& queues,
+void add_submitters(Pool& pool, std::set<std::string> names, const QueuesByName& queues,
                     const config::Policy& policy) {
   std::size_t jobs = 0;
   for (const auto& [name, queue] : queues) {
@@ -79,7 +81,7 @@ std::vector<const SlotFacts*> in_stable_order(std::span<const SlotFacts> slots) 
 }  // namespace
 
 Pool assemble_pool(std::span<const SlotFacts* const> slots, const NameSet& machine_names,
-                   const IdleJobs& jobs, const Reading& reading) {
+                   const JobTable& jobs, const Reading& reading) {
   Pool pool{.running = &jobs.running(),
             .machine_names = machine_names.list(),
             .job_names = jobs.names().list()};
@@ -88,10 +90,8 @@ Pool assemble_pool(std::span<const SlotFacts* const> slots, const NameSet& machi
   add_submitters(pool, {holders.begin(), holders.end()}, jobs.queues(), reading.policy);
 
   std::vector<SubmitterId> ids(holders.size());
-  std::ranges::transform(holders, ids.begin(), [&](const std::string& name) {
-    const auto submitter = std::ranges::lower_bound(pool.submitters, name, {}, &Submitter::name);
-    return static_cast<SubmitterId>(submitter - pool.submitters.begin());
-  });
+  std::ranges::transform(holders, ids.begin(),
+                         [&](const std::string& name) { return submitter_named(pool, name); });
   for (Slot& slot : pool.slots) {
     if (slot.holder != kNone) slot.holder = ids[slot.holder];
   }
@@ -109,7 +109,7 @@ Pool read_pool(const Snapshot& snapshot, const Reading& reading) {
   NameSet machine_names;
   read_slots(unread, reading, machine_names);
 
-  const auto jobs = std::make_shared<IdleJobs>();
+  const auto jobs = std::make_shared<JobTable>();
   const auto job_at = [&](std::size_t place) { return QueuedJob{&snapshot.jobs[place], place}; };
   jobs->read(snapshot.jobs.size(), job_at, reading);
   Pool pool = assemble_pool(in_stable_order(facts), machine_names, *jobs, reading);

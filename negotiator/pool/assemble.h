@@ -2,14 +2,14 @@
 
 #include <span>
 
-#include "negotiator/pool/read_jobs.h"
+#include "negotiator/pool/job_table.h"
 #include "negotiator/pool/read_slots.h"
 
 namespace parley::negotiator {
 
 // Relates the slots, which are in their stable order, to each other and to the submitters.
 Pool assemble_pool(std::span<const SlotFacts* const> slots, const NameSet& machine_names,
-                   const IdleJobs& jobs, const Reading& reading);
+                   const JobTable& jobs, const Reading& reading);
 
 Pool read_pool(const Snapshot& snapshot, const Reading& reading);
 

@@ -9,6 +9,7 @@
 #include "classad/forms.h"
 #include "classad/support/text.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/lookup.h"
 #include "negotiator/pool/prefetch.h"
 #include "negotiator/pool/weight.h"
 

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <list>
-#include <set>
 
 #include <fmt/core.h>
 
-#include "classad/support/parallel.h"
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/pool/submitter_name.h"
 #include "negotiator/pool/terms.h"
 #include "negotiator/pool/weight.h"
 
@@ -18,7 +17,6 @@ namespace {
 
 using classad::Name;
 
-constexpr std::size_t kJobsPerThread = 2048;
 constexpr double kIdle = 1;
 constexpr double kRunning = 2;
 
@@ -56,7 +54,7 @@ class RequestedSlot final : public classad::Scope {
   mutable std::list<Request> requests_;  // all that were ever asked for
 };
 
-// Reads one thread's jobs. Most are so like the one before that its findings stand.
+// Most jobs are so like the one before that its submitter and demand need not be read again.
 class JobReader {
  public:
   explicit JobReader(const Reading& reading)
@@ -80,7 +78,7 @@ class JobReader {
     const bool timed =
         ad_.evaluator().take_clock_read() || (idle && queued.terms && queued.terms->widens_at);
     if (weigher_.take_clock_read() || timed) {
-      timed_.push_back(queued.place);
+      batch_.timed.push_back(queued.place);
       findings_stand_ = false;
     } else {
       findings_stand_ = idle;
@@ -89,12 +87,14 @@ class JobReader {
     ad_.evaluator().take_clock_read();  // That check only warns.
   }
 
-  IdleJobs::Queues& queues() { return queues_; }
-  std::vector<RunningJob>& running() { return running_; }
-  std::vector<std::pair<std::size_t, std::shared_ptr<const Terms>>>& terms() { return terms_; }
-  const Warnings& warnings() const { return warnings_; }
-  const std::vector<std::size_t>& timed() const { return timed_; }
-  const std::vector<Name>& names() const { return ad_.names_seen(); }
+  JobBatch finish() && {
+    for (auto& [submitter, queue] : batch_.queues) {
+      if (!std::ranges::is_sorted(queue, queues_before))
+        std::ranges::stable_sort(queue, queues_before);
+    }
+    batch_.names = ad_.names_seen();
+    return std::move(batch_);
+  }
 
  private:
   bool enqueue(QueuedJob& queued) {
@@ -109,12 +109,12 @@ class JobReader {
       return false;
     }
     read_terms(queued);
-    if (queued.terms != nullptr && !queued.terms->fault.empty()) {
+    if (has_fault(queued.terms)) {
       warn(*queued.job, fmt::format("{}; it waits", queued.terms->fault));
     } else if (is_daemon_template(queued)) {
       return false;
     }
-    if (queue_ == nullptr) queue_ = &queues_[submitter_];
+    if (queue_ == nullptr) queue_ = &batch_.queues[submitter_];
     if (!findings_stand_ || !slot_.unchanged()) {
       demand_ = weigh(policy_, weigher_, slot_).value_or(kOddWeight);
     }
@@ -138,15 +138,15 @@ class JobReader {
     read_terms(queued);
     std::optional<double> started = ad_.number(attr().job_current_start_date);
     if (!started) started = ad_.number(attr().job_start_date);
-    running_.push_back({queued, std::move(host), group(), started,
-                        declared_runtime(ad_.value(attr().max_runtime))});
+    batch_.running.push_back({queued, std::move(host), group(), started,
+                              declared_runtime(ad_.value(attr().max_runtime))});
   }
 
   void read_terms(QueuedJob& queued) {
     if (!terms_reader_.is_worth_reading(ad_)) return;
     std::shared_ptr<const Terms> terms = terms_reader_.read(ad_, group());
     queued.terms = terms.get();
-    if (terms) terms_.emplace_back(queued.place, std::move(terms));
+    if (terms) batch_.terms.emplace_back(queued.place, std::move(terms));
   }
 
   // It stands for the jobs that are made from it, and is never matched itself.
@@ -169,27 +169,10 @@ class JobReader {
   }
 
   void name_submitter() {
-    std::string name = submitter_of_job();
+    std::string name = submitter_of_job(ad_, policy_);
     if (name == submitter_) return;
     submitter_ = std::move(name);
     group_.reset();
-  }
-
-  std::string submitter_of_job() {
-    const classad::Value group = ad_.value(attr().accounting_group);
-    const classad::Value owner = ad_.value(attr().owner);
-    const classad::Value user = ad_.value(attr().user);
-    const std::size_t at = text_of(user).rfind('@');
-
-    std::string name(text_of(group));
-    if (name.empty()) name = text_of(owner);
-    if (name.empty()) name = text_of(user).substr(0, at);
-    if (name.empty()) return name;
-    if (text_of(group).empty() && ad_.value(attr().nice_user).is_true()) {
-      name = fmt::format("{}.{}", policy_.nice_user_group.value, name);
-    }
-    const bool has_domain = at != std::string_view::npos;
-    return with_domain(name, has_domain ? text_of(user).substr(at + 1) : policy_.uid_domain.value);
   }
 
   void warn_if_odd(const Job& job) {
@@ -219,7 +202,8 @@ class JobReader {
   }
 
   void warn(const Job& job, std::string_view fault) {
-    warnings_.push_back({job.origin.location(), fmt::format("job {}: {}", job.id.text(), fault)});
+    batch_.warnings.push_back(
+        {job.origin.location(), fmt::format("job {}: {}", job.id.text(), fault)});
   }
 
   const config::Policy& policy_;
@@ -227,11 +211,7 @@ class JobReader {
   RequestedSlot slot_;
   classad::Evaluator weigher_;  // The cursor's own evaluator is at work inside this one's calls.
   TermsReader terms_reader_;
-  IdleJobs::Queues queues_;
-  std::vector<RunningJob> running_;
-  std::vector<std::pair<std::size_t, std::shared_ptr<const Terms>>> terms_;  // with their places
-  Warnings warnings_;
-  std::vector<std::size_t> timed_;
+  JobBatch batch_;
 
   // Of the job before.
   bool findings_stand_ = false;
@@ -241,6 +221,8 @@ class JobReader {
   std::vector<IdleJob>* queue_ = nullptr;
   double demand_ = 0;
 };
+
+}  // namespace
 
 bool queues_before(const IdleJob& a, const IdleJob& b) {
   const std::int32_t class_of_a = class_priority(a.queued.terms);
@@ -253,77 +235,14 @@ bool queues_before(const IdleJob& a, const IdleJob& b) {
   return a.proc != b.proc ? a.proc < b.proc : a.queued.job->id.schedd < b.queued.job->id.schedd;
 }
 
-// Both are in queue order.
-void merge_into(std::vector<IdleJob>& queue, std::vector<IdleJob>& more) {
-  if (queue.empty()) return queue.swap(more);
-  const auto seam = queue.insert(queue.end(), more.begin(), more.end());
-  const auto first = std::upper_bound(queue.begin(), seam, more.front(), queues_before);
-  std::inplace_merge(first, seam, queue.end(), queues_before);
-}
-
-}  // namespace
-
-std::string with_domain(std::string_view name, std::string_view domain) {
-  if (domain.empty() || name.find('@') != std::string_view::npos) return std::string(name);
-  return fmt::format("{}@{}", name, domain);
-}
-
-std::vector<std::size_t> IdleJobs::read(std::size_t count,
-                                        const std::function<QueuedJob(std::size_t)>& job_at,
-                                        const Reading& reading) {
-  std::vector<std::optional<JobReader>> readers(reading.threads);
-  for_each_range(count, reading.threads, kJobsPerThread,
-                 [&](unsigned worker, std::size_t begin, std::size_t end) {
-                   JobReader& reader = readers[worker].emplace(reading);
-                   for (std::size_t n = begin; n < end; ++n) {
-                     if (n + kAdsAhead < end) prefetch(job_at(n + kAdsAhead).job->ad.own());
-                     reader.read(job_at(n), jobs_read_ + n);
-                   }
-                   for (auto& [submitter, queue] : reader.queues()) {
-                     if (!std::ranges::is_sorted(queue, queues_before)) {
-                       std::ranges::stable_sort(queue, queues_before);
-                     }
-                   }
-                 });
-  jobs_read_ += count;
-
-  std::vector<std::size_t> timed;
-  for (std::optional<JobReader>& reader : readers) {
-    if (!reader) continue;
-    for (auto& [submitter, more] : reader->queues()) {
-      Queues::value_type& queue = *queues_.try_emplace(submitter).first;
-      for (const IdleJob& idle : more) {
-        if (idle.queued.place >= queue_at_.size()) queue_at_.resize(idle.queued.place + count);
-        queue_at_[idle.queued.place] = &queue;
-      }
-      merge_into(queue.second, more);
-    }
-    for (auto& [place, terms] : reader->terms()) {
-      if (place >= terms_at_.size()) terms_at_.resize(place + count);
-      terms_at_[place] = std::move(terms);
-    }
-    for (RunningJob& job : reader->running()) running_.add(std::move(job));
-    reading.warnings.insert(reading.warnings.end(), reader->warnings().begin(),
-                            reader->warnings().end());
-    timed.insert(timed.end(), reader->timed().begin(), reader->timed().end());
-    names_.add(reader->names());
+JobBatch read_jobs(std::size_t begin, std::size_t end, const JobAt& job_at,
+                   std::uint64_t first_serial, const Reading& reading) {
+  JobReader reader(reading);
+  for (std::size_t n = begin; n < end; ++n) {
+    if (n + kAdsAhead < end) prefetch(job_at(n + kAdsAhead).job->ad.own());
+    reader.read(job_at(n), first_serial + n);
   }
-  return timed;
-}
-
-void IdleJobs::forget(std::span<const std::size_t> places) {
-  std::set<Queues::value_type*> shortened;
-  for (const std::size_t place : places) {
-    running_.forget(place);
-    if (place < terms_at_.size()) terms_at_[place].reset();
-    if (place < queue_at_.size()) shortened.insert(std::exchange(queue_at_[place], nullptr));
-  }
-  shortened.erase(nullptr);
-  for (Queues::value_type* queue : shortened) {
-    std::erase_if(queue->second,
-                  [&](const IdleJob& idle) { return !queue_at_[idle.queued.place]; });
-    if (queue->second.empty()) queues_.erase(queues_.find(queue->first));
-  }
+  return std::move(reader).finish();
 }
 
 }  // namespace parley::negotiator

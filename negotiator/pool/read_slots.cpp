@@ -8,23 +8,13 @@
 #include "classad/support/text.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
+#include "negotiator/pool/submitter_name.h"
 #include "negotiator/pool/weight.h"
 
 namespace parley::negotiator {
 namespace {
 
 constexpr std::size_t kSlotsPerThread = 1024;
-
-// A group that names no domain has the user's, as a job's does.
-classad::Value submitter_in(AdCursor& ad, classad::Name group_name, classad::Name user_name) {
-  classad::Value group = ad.value(group_name);
-  if (text_of(group).find('@') != std::string_view::npos) return group;
-  classad::Value user = ad.value(user_name);
-  if (text_of(group).empty()) return user;
-  const std::size_t at = text_of(user).rfind('@');
-  if (at == std::string_view::npos) return group;
-  return classad::Value::string(fmt::format("{}{}", text_of(group), text_of(user).substr(at)));
-}
 
 SlotKind kind_of(AdCursor& ad) {
   const classad::Value type = ad.value(attr().slot_type);
@@ -60,7 +50,7 @@ bool may_be_outranked(const AdCursor& ad) {
 
 void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
   const Attributes& names = attr();
-  facts.holder = submitter_in(ad, names.preempting_accounting_group, names.preempting_user);
+  facts.holder = submitter_of_claim(ad, names.preempting_accounting_group, names.preempting_user);
   if (!text_of(facts.holder).empty()) {
     facts.availability = Availability::unavailable;
     facts.vacating = true;
@@ -77,7 +67,7 @@ void read_claim(AdCursor& ad, const Reading& reading, SlotFacts& facts) {
     return;
   }
 
-  facts.holder = submitter_in(ad, names.accounting_group, names.remote_user);
+  facts.holder = submitter_of_claim(ad, names.accounting_group, names.remote_user);
   facts.concurrency_limits = ad.value(names.concurrency_limits);
   facts.vacating = !claimed && in_state("Preempting");
   const bool evictable = claimed && facts.kind != SlotKind::partitionable &&

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/pool.h"
@@ -47,19 +45,5 @@ bool is_retiring(AdCursor& slot, const config::Policy& policy);
 
 // How long the job in a claimed slot has run.
 double run_seconds(classad::Evaluator& evaluator, const classad::Scope& slot, std::int64_t now);
-
-// The stable order of slots. Those of one host stand together, as they share most of their ads.
-struct SlotKey {
-  explicit SlotKey(std::string_view slot_name)
-      : startd(slot_name.substr(slot_name.find('@') + 1)), name(slot_name) {}
-
-  bool operator<(const SlotKey& other) const {
-    const int order = startd.compare(other.startd);
-    return order != 0 ? order < 0 : name < other.name;
-  }
-
-  std::string_view startd;
-  std::string_view name;
-};
 
 }  // namespace parley::negotiator

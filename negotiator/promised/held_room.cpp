@@ -1,24 +1,15 @@
 #include "negotiator/promised/held_room.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "negotiator/match/matching.h"
-#include "negotiator/pool/read_slots.h"
+#include "negotiator/pool/lookup.h"
 
 namespace parley::negotiator {
 namespace {
 
 // What a job that declares nothing is expected to run for yet.
 constexpr double kUsualSecondsLeft = 3600;
-
-SlotId find_carvable(const Pool& pool, std::string_view name) {
-  const auto slot = std::ranges::partition_point(
-      pool.slots,
-      [key = SlotKey(name)](const Slot& each) { return SlotKey(each.machine->name) < key; });
-  const bool found = slot != pool.slots.end() && slot->machine->name == name && slot->carvable;
-  return found ? static_cast<SlotId>(slot - pool.slots.begin()) : kNone;
-}
 
 JobIndex find_idle_job(const Pool& pool, const Submitter& submitter, const Hold& hold) {
   const std::int64_t cluster = std::strtoll(hold.job.c_str(), nullptr, 10);
@@ -45,16 +36,14 @@ HeldRoom::HeldRoom(Matching& matching, const Reading& reading)
   if (reading.commitments == nullptr || reading.policy.max_held_fraction.value == 0) return;
   const Pool& pool = matching.pool;
   for (const Hold& hold : reading.commitments->holds) {
-    const auto submitter =
-        std::ranges::lower_bound(pool.submitters, hold.submitter, {}, &Submitter::name);
-    if (submitter == pool.submitters.end() || submitter->name != hold.submitter) continue;
-    const SlotId host = find_carvable(pool, hold.machine);
-    const JobIndex job = find_idle_job(pool, *submitter, hold);
-    if (host == kNone || job == kNone || on(host) != nullptr) continue;
+    const SubmitterId submitter = submitter_named(pool, hold.submitter);
+    const SlotId host = slot_named(pool, hold.machine);
+    if (submitter == kNone || host == kNone || !pool.slots[host].carvable) continue;
+    const JobIndex job = find_idle_job(pool, pool.submitters[submitter], hold);
+    if (job == kNone || on(host) != nullptr) continue;
     index_on_.resize(pool.slots.size(), kNone);
     index_on_[host] = static_cast<std::uint32_t>(holds_.size());
-    holds_.push_back(
-        {host, job, static_cast<SubmitterId>(submitter - pool.submitters.begin()), hold.since});
+    holds_.push_back({host, job, submitter, hold.since});
   }
 }
 

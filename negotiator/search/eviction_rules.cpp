@@ -122,8 +122,7 @@ std::optional<Offer> EvictionRules::offer_for(Bid& bid, SlotId host, const Victi
 }
 
 std::optional<Offer> EvictionRules::evict_one(Bid& bid, SlotId slot) {
-  const Pool& pool = matching_.pool;
-  const SlotId host = pool.slots[slot].returns_to_parent() ? pool.family_of(slot).parent : slot;
+  const SlotId host = matching_.placement.topology().host_of(slot);
   return offer_for(bid, host, {victim(slot)}, false);
 }
 

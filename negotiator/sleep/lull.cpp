@@ -6,29 +6,30 @@
 namespace parley::negotiator {
 namespace {
 
+std::vector<StateId> free_hosts(Matching& matching) {
+  std::vector<StateId> free;
+  for (const SlotId host : matching.placement.topology().hosts()) {
+    if (matching.pool.slots[host].availability == Availability::free) free.push_back(host);
+  }
+  return free;
+}
+
 class Luller {
  public:
   explicit Luller(Matching& matching)
       : matching_(matching),
         only_free_room_serves_(matching.placement.classes() == nullptr &&
-                               !may_see_evictions(matching.pool, matching.policy)) {
-    std::vector<StateId> emptied;
-    std::vector<StateId> free;
-    for (const SlotId host : matching.placement.topology().hosts()) {
-      emptied.push_back(matching.states.emptied(host));
-      if (matching.pool.slots[host].availability == Availability::free) free.push_back(host);
-    }
-    emptied_.emplace(matching, std::move(emptied), footprint_);
-    free_.emplace(matching, std::move(free), footprint_);
-  }
+                               !may_see_evictions(matching.pool, matching.policy)),
+        emptied_(matching, matching.emptied_hosts(), footprint_),
+        free_(matching, free_hosts(matching), footprint_) {}
 
   Sleep sleep_of(ShapeId shape) {
     // Whether a job has a turn in its booking depends on its size, so it needs a true shape.
     const Terms* terms = matching_.shapes.terms(shape);
     if (terms != nullptr && !terms->booking.empty()) return Sleep::awake;
-    if (is_refused_for_good(*emptied_, shape)) return Sleep::for_machine;
-    return only_free_room_serves_ && is_refused_for_good(*free_, shape) ? Sleep::for_room
-                                                                        : Sleep::awake;
+    if (is_refused_for_good(emptied_, shape)) return Sleep::for_machine;
+    return only_free_room_serves_ && is_refused_for_good(free_, shape) ? Sleep::for_room
+                                                                       : Sleep::awake;
   }
 
  private:
@@ -48,8 +49,8 @@ class Luller {
   Matching& matching_;
   bool only_free_room_serves_;
   std::size_t footprint_ = 0;
-  std::optional<Lineup> emptied_;
-  std::optional<Lineup> free_;
+  Lineup emptied_;
+  Lineup free_;
 };
 
 }  // namespace

@@ -5,8 +5,9 @@
 
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"
-#include "negotiator/share/turns.h"
+#include "negotiator/pool/lookup.h"
 #include "negotiator/why/advice.h"
+#include "negotiator/why/line.h"
 #include "negotiator/why/sieve.h"
 
 namespace parley::negotiator::why {
@@ -126,7 +127,7 @@ std::vector<Holding> takers_of_its_room(const Plan& plan, Scene& scene, std::str
   std::map<std::string_view, double> taken;
   for (const accountant::Match& match : plan.cycle.matches) {
     if (match.submitter == asker || !match.evictions.empty()) continue;
-    if (scene.fit(Trial::kShape, scene.slot_named(match.machine))) {
+    if (scene.fit(Trial::kShape, slot_named(scene.pool(), match.machine))) {
       taken[match.submitter] += match.weight;
     }
   }
@@ -157,63 +158,6 @@ std::optional<Bound> bound_in_the_way(const Inquiry& inquiry, const Waiting& wai
       return {{group->usage, group->quota}};
   }
   return std::nullopt;
-}
-
-bool competes(const QueuedJob& job, std::span<const Waiting* const> reasons) {
-  return reasons[job.place] != nullptr && reasons[job.place]->reason != Reason::fits_nowhere;
-}
-
-// Empty if none of them competes.
-std::optional<std::int32_t> top_class_among(std::span<const QueuedJob> jobs,
-                                            std::span<const Waiting* const> reasons) {
-  std::optional<std::int32_t> top;
-  for (const QueuedJob& job : jobs) {
-    if (competes(job, reasons)) top = std::max(top, std::optional(class_priority(job.terms)));
-  }
-  return top;
-}
-
-// By the turns that the next cycle would begin with.
-Line place_in_line(const Inquiry& inquiry, std::size_t place,
-                   std::span<const Waiting* const> reasons) {
-  Scene scene(inquiry);
-  const Pool& pool = scene.pool();
-  const SubmitterId asker = scene.submitter_named(reasons[place]->submitter);
-  if (asker == kNone) return {};
-  Shares& shares = scene.matching().shares;
-  for (const accountant::SubmitterShare& left : inquiry.plan.cycle.submitters) {
-    const SubmitterId id = scene.submitter_named(left.name);
-    if (id != kNone) shares.charge(id, left.usage - shares.account(id).usage);
-  }
-  const auto queue_of = [&](SubmitterId id) {
-    const Submitter& submitter = pool.submitters[id];
-    return std::span(pool.jobs).first(submitter.end_job).subspan(submitter.first_job);
-  };
-  const std::span<const QueuedJob> queue = queue_of(asker);
-  const auto found = std::ranges::find(queue, place, &QueuedJob::place);
-  if (found == queue.end()) return {};
-  const QueuedJob& own = *found;
-
-  Turns turns(shares);
-  turns.set_class(asker, class_priority(own.terms));
-  std::vector<SubmitterId> rivals{asker};
-  for (SubmitterId id = 0; id < pool.submitters.size(); ++id) {
-    if (id == asker || pool.submitters[id].group != pool.submitters[asker].group) continue;
-    if (const auto priority = top_class_among(queue_of(id), reasons)) {
-      turns.set_class(id, *priority);
-      rivals.push_back(id);
-    }
-  }
-  Line line;
-  turns.begin(rivals, Turns::Order::as_one_group);
-  for (; turns.next() != asker; ++line.submitters_ahead) turns.remove(*turns.next());
-
-  line.jobs_ahead = std::ranges::count_if(queue, [&](const QueuedJob& job) {
-    const std::int32_t its = class_priority(job.terms);
-    const std::int32_t ours = class_priority(own.terms);
-    return competes(job, reasons) && (its != ours ? its > ours : &job < &own);
-  });
-  return line;
 }
 
 void advise(const Inquiry& inquiry, Trial& trial, JobDiagnosis& diagnosis) {

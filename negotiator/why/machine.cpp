@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "classad/support/text.h"
-#include "negotiator/pool/read_slots.h"
+#include "negotiator/pool/lookup.h"
 #include "negotiator/why/sieve.h"
 
 namespace parley::negotiator::why {
@@ -37,7 +37,8 @@ std::vector<const Machine*> machines_called(std::span<const Machine> machines,
 SlotId choose_slot(Scene& scene, std::span<const Machine* const> machines, std::size_t& count) {
   std::vector<SlotId> slots;
   for (const Machine* machine : machines) {
-    if (const SlotId slot = scene.slot_named(machine->name); slot != kNone) slots.push_back(slot);
+    if (const SlotId slot = slot_named(scene.pool(), machine->name); slot != kNone)
+      slots.push_back(slot);
   }
   if (slots.empty()) return kNone;
   const Pool& pool = scene.pool();

@@ -4,6 +4,7 @@
 
 #include "negotiator/pool/assemble.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/lookup.h"
 #include "negotiator/pool/read_slots.h"
 
 namespace parley::negotiator::why {
@@ -38,12 +39,12 @@ Scene::Scene(const Inquiry& inquiry, const config::Policy& policy, std::span<con
 
 void Scene::apply(const accountant::Match& match, const Grant& grant) {
   SlotStates& states = matching_.states;
-  const SlotId slot = slot_named(match.machine);
+  const SlotId slot = slot_named(pool_, match.machine);
   if (!pool_.slots.at(slot).carvable) return states.remove(slot);
 
   Amounts room = states.amounts(states.current(slot));
   for (const accountant::Eviction& eviction : match.evictions) {
-    const SlotId victim = slot_named(eviction.slot);
+    const SlotId victim = slot_named(pool_, eviction.slot);
     add_to(room, pool_.amounts.at(victim));
     states.remove(victim);
   }
@@ -53,28 +54,6 @@ void Scene::apply(const accountant::Match& match, const Grant& grant) {
     piece.at(resource) = amount.literal()->number().value_or(0);
   }
   states.resize(slot, remainder(room, piece));
-}
-
-SlotId Scene::slot_named(std::string_view name) const {
-  const auto slot = std::partition_point(
-      pool_.slots.begin(), pool_.slots.end(),
-      [key = SlotKey(name)](const Slot& each) { return SlotKey(each.machine->name) < key; });
-  const bool found = slot != pool_.slots.end() && slot->machine->name == name;
-  return found ? static_cast<SlotId>(slot - pool_.slots.begin()) : kNone;
-}
-
-SubmitterId Scene::submitter_named(std::string_view name) const {
-  const auto one = std::ranges::lower_bound(pool_.submitters, name, std::less(), &Submitter::name);
-  const bool found = one != pool_.submitters.end() && one->name == name;
-  return found ? static_cast<SubmitterId>(one - pool_.submitters.begin()) : kNone;
-}
-
-std::vector<StateId> Scene::empty_machines() {
-  const std::span<const SlotId> hosts = matching_.placement.topology().hosts();
-  std::vector<StateId> states(hosts.size());
-  std::ranges::transform(hosts, states.begin(),
-                         [&](SlotId host) { return matching_.states.emptied(host); });
-  return states;
 }
 
 std::vector<StateId> Scene::free_machines() const {

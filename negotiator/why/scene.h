@@ -21,12 +21,7 @@ class Scene {
   Matching& matching() { return matching_; }
   classad::Evaluator& evaluator() { return evaluator_; }
 
-  // Both give kNone for a name that is not there.
-  SlotId slot_named(std::string_view name) const;
-  SubmitterId submitter_named(std::string_view name) const;
-
-  // Each machine with nothing running on it.
-  std::vector<StateId> empty_machines();
+  std::vector<StateId> empty_machines() { return matching_.emptied_hosts(); }
   std::vector<StateId> free_machines() const;
   bool is_retiring(SlotId slot);
   double cores(StateId state);
