@@ -87,7 +87,7 @@ class Rebalancer {
     const JobIndex job = doubles_.at(resident.job->id);
     const SubmitterId submitter = submitter_of(job);
     while (true) {
-      auto answer = ask(job, matching_.shapes.holding(job, matching_.shapes.of(submitter)));
+      auto answer = ask(job, matching_.shapes.shape_of(job, submitter));
       if (!queues_.refine_shapes(submitter)) return answer;
     }
   }

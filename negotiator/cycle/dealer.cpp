@@ -143,7 +143,7 @@ void Dealer::serve_holds() {
   matching_.ads.enter(Pass::surplus);
   for (HeldHost& hold : matching_.placement.held().all()) {
     Shapes& shapes = matching_.shapes;
-    const ShapeId shape = shapes.holding(hold.job, shapes.of(hold.submitter));
+    const ShapeId shape = shapes.shape_of(hold.job, hold.submitter);
     if (shape != kNone && shapes.rouse(shape)) queues_.refine_shapes(hold.submitter);
     if (const auto choice = review_hold(matching_, queues_, hold))
       make_match(*choice, Pass::surplus);

@@ -34,6 +34,8 @@ std::string what_stopped(const Matching& matching, const Gang& gang) {
                      subject_of(matching, *gang.obstacle));
 }
 
+// Asks of a waiting shape, in this order: is it at fault or short of its gang; did a limit stop it;
+// does placement object; did others get its room; and would an empty machine take it?
 class Explainer {
  public:
   Explainer(Matching& matching, std::span<const SubmitterId> takers, Candidates& candidates,

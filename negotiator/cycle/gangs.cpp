@@ -77,7 +77,7 @@ std::size_t Gangs::idle_members(Gang& gang) {
 
 ShapeId Gangs::shape_of(Gang& gang, JobIndex job) {
   catch_up();
-  return matching_.shapes.holding(job, gang.shapes);
+  return matching_.shapes.shape_among(job, gang.shapes);
 }
 
 std::optional<Choice> Gangs::next_member(Gang& gang, const Round& round,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -25,6 +24,7 @@ struct Gang {
   std::size_t missing() const { return size - std::min<std::size_t>(size, running); }
 };
 
+// Knows which shapes form gangs, and finds places for all of a gang or for none.
 class Gangs {
  public:
   Gangs(Matching& matching, JobQueues& queues) : matching_(matching), queues_(queues) {}

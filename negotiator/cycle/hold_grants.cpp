@@ -32,7 +32,7 @@ class HoldGranter {
   void keep_earlier_holds() {
     for (HeldHost& hold : held_.all()) {
       if (hold.job == kNone) continue;
-      const ShapeId shape = matching_.shapes.holding(hold.job, matching_.shapes.of(hold.submitter));
+      const ShapeId shape = matching_.shapes.shape_of(hold.job, hold.submitter);
       const auto price =
           shape != kNone ? price_when_drained(matching_, shape, hold.host) : std::nullopt;
       if (price && has_room_for(hold.host)) {

@@ -16,7 +16,7 @@ constexpr std::int64_t kLongestBlindHold = std::int64_t{2} * 86400;
 
 std::optional<Choice> review_hold(Matching& matching, JobQueues& queues, HeldHost& hold) {
   HeldRoom& held = matching.placement.held();
-  const ShapeId shape = matching.shapes.holding(hold.job, matching.shapes.of(hold.submitter));
+  const ShapeId shape = matching.shapes.shape_of(hold.job, hold.submitter);
   if (shape == kNone || !can_hold_for(matching.shapes.terms(shape))) {
     held.open(hold);
     return std::nullopt;

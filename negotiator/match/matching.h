@@ -10,7 +10,8 @@
 
 namespace parley::negotiator {
 
-// All that one cycle knows. Each part uses only those above it.
+// The state of one cycle: the pool as it was read, what the matches so far have done to it, and
+// what has been learnt of its expressions. Each part uses only those above it.
 struct Matching {
   Matching(const Pool& read, const accountant::Standings& standings, const Reading& reading,
            InstructionSet instructions)

@@ -32,17 +32,17 @@ Taste Ranking::taste(ShapeId shape, bool claimed) {
   return taste;
 }
 
-Standing Ranking::standing(ShapeId shape, StateId state, bool claimed) {
-  return standing(shape, state, Taste{claimed, claimed ? kRankLevels : kPreemptionLevel});
+RankKey Ranking::key_of(ShapeId shape, StateId state, bool claimed) {
+  return key_of(shape, state, Taste{claimed, claimed ? kRankLevels : kPreemptionLevel});
 }
 
-Standing Ranking::standing(ShapeId shape, StateId state, const Taste& taste) {
+RankKey Ranking::key_of(ShapeId shape, StateId state, const Taste& taste) {
   const auto ranks = formulas(shape);
-  Standing standing{{}, states_.slot_of(state), taste.claimed};
+  RankKey key{{}, states_.slot_of(state), taste.claimed};
   for (std::size_t level = 0; level < taste.levels; ++level) {
-    standing.ranks[level] = memo_.get(*ranks[level], shape, state);
+    key.ranks[level] = memo_.get(*ranks[level], shape, state);
   }
-  return standing;
+  return key;
 }
 
 void Ranking::sort(std::vector<StateId>& states, ShapeId shape, const Taste& taste) {
@@ -50,11 +50,11 @@ void Ranking::sort(std::vector<StateId>& states, ShapeId shape, const Taste& tas
   for (std::size_t level = 0; level < taste.levels; ++level) {
     memo_.prepare(*ranks[level], shape, states);
   }
-  std::vector<Standing> standings;
-  standings.reserve(states.size());
-  for (const StateId state : states) standings.push_back(standing(shape, state, taste));
-  std::ranges::stable_sort(standings, [](const auto& a, const auto& b) { return is_better(a, b); });
-  std::ranges::transform(standings, states.begin(), &Standing::slot);
+  std::vector<RankKey> keys;
+  keys.reserve(states.size());
+  for (const StateId state : states) keys.push_back(key_of(shape, state, taste));
+  std::ranges::stable_sort(keys, [](const auto& a, const auto& b) { return is_better(a, b); });
+  std::ranges::transform(keys, states.begin(), &RankKey::slot);
 }
 
 }  // namespace parley::negotiator

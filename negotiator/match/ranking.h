@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 #include <vector>
 
 #include "negotiator/match/memo.h"
@@ -12,14 +11,14 @@ namespace parley::negotiator {
 inline constexpr std::size_t kRankLevels = 4;
 inline constexpr std::size_t kPreemptionLevel = 3;
 
-// A slot's place in a job's preferences.
-struct Standing {
+// What a job sorts slots by; is_better() gives the order.
+struct RankKey {
   std::array<double, kRankLevels> ranks{};
   SlotId slot = kNone;
   bool claimed = false;
 };
 
-inline bool is_better(const Standing& a, const Standing& b) {
+inline bool is_better(const RankKey& a, const RankKey& b) {
   for (std::size_t level = 0; level < kPreemptionLevel; ++level) {
     if (a.ranks[level] != b.ranks[level]) return a.ranks[level] > b.ranks[level];
   }
@@ -40,6 +39,7 @@ struct Taste {
   bool settles_order() const { return levels == (claimed ? kRankLevels : kPreemptionLevel); }
 };
 
+// Evaluates the four ranks for a shape.
 class Ranking {
  public:
   Ranking(const config::Policy& policy, const SlotStates& states, Shapes& shapes, Memo& memo);
@@ -47,9 +47,9 @@ class Ranking {
   // It may change once more slots have been ranked.
   Taste taste(ShapeId shape, bool claimed);
 
-  Standing standing(ShapeId shape, StateId state, bool claimed);
+  RankKey key_of(ShapeId shape, StateId state, bool claimed);
   // Only by the ranks that the taste covers.
-  Standing standing(ShapeId shape, StateId state, const Taste& taste);
+  RankKey key_of(ShapeId shape, StateId state, const Taste& taste);
   // Takes only slots as advertised.
   void sort(std::vector<StateId>& states, ShapeId shape, const Taste& taste);
 

@@ -112,7 +112,7 @@ std::vector<classad::Attribute> ShapeAd::attributes() const {
   return shapes_.ad(id_).attributes();
 }
 
-ShapeId Shapes::holding(JobIndex job, std::span<const ShapeId> among) const {
+ShapeId Shapes::shape_among(JobIndex job, std::span<const ShapeId> among) const {
   const auto shape = std::ranges::find_if(
       among, [&](ShapeId id) { return std::ranges::binary_search(shapes_[id].waiting(), job); });
   return shape != among.end() ? *shape : kNone;

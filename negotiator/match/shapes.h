@@ -46,8 +46,11 @@ class Shapes {
   std::span<const ShapeId> of(SubmitterId submitter) const { return queues_[submitter].shapes; }
   std::size_t size() const { return shapes_.size(); }
 
-  // The one among these in which the job waits, or kNone.
-  ShapeId holding(JobIndex job, std::span<const ShapeId> among) const;
+  // Both give the shape in which the job waits, or kNone.
+  ShapeId shape_among(JobIndex job, std::span<const ShapeId> among) const;
+  ShapeId shape_of(JobIndex job, SubmitterId submitter) const {
+    return shape_among(job, of(submitter));
+  }
 
   void note_read(classad::Name name);
   // The sample's attribute, noted as read.

@@ -36,6 +36,7 @@ struct Slot {
   bool returns_to_parent() const { return family != kNone && !carvable; }
 };
 
+// A partitionable slot with the dynamic slots that were carved from it: one machine.
 struct Family {
   SlotId parent = kNone;
   std::uint32_t carver = 0;
@@ -48,7 +49,7 @@ struct Submitter {
   std::string name;
   config::GroupId group = config::kRootGroup;
   double demand = 0;
-  JobIndex first_job = 0;
+  JobIndex first_job = 0;  // These two bound their queue in Pool::jobs.
   JobIndex end_job = 0;
 };
 
@@ -97,7 +98,7 @@ struct Pool {
   std::vector<Family> families;
   std::vector<Carver> carvers;
   std::vector<classad::Name> resources;
-  double size = 0;
+  double size = 0;  // the weight of all slots, and so the root's quota
 
   std::vector<Submitter> submitters;  // all with idle jobs or claims, by name
   std::vector<QueuedJob> jobs;        // the idle ones, by submitter and then in queue order
@@ -113,7 +114,7 @@ struct Pool {
   std::vector<classad::Name> machine_names;
   std::vector<classad::Name> job_names;
 
-  // The count of resources if there is no such one.
+  // Its place in `resources`, or their count if it is not there.
   std::size_t resource_index(classad::Name name) const {
     return std::ranges::find(resources, name) - resources.begin();
   }
@@ -121,7 +122,7 @@ struct Pool {
   const Carver& carver_of(SlotId slot) const { return carvers[family_of(slot).carver]; }
 };
 
-// What reading a snapshot needs.
+// The circumstances in which a pool is read and its cycle is run.
 struct Reading {
   const config::Policy& policy;
   std::int64_t now = 0;

@@ -12,7 +12,7 @@ namespace parley::negotiator {
 
 inline constexpr std::size_t kMostResources = 64;
 
-// One figure for each of the pool's resources, in the order of Slots::resources.
+// One figure for each of the pool's resources, in the order of Pool::resources.
 using Amounts = boost::container::small_vector<double, 4>;
 
 void add_to(Amounts& total, const Amounts& more);

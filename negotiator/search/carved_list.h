@@ -15,7 +15,7 @@ class CarvedList {
   explicit CarvedList(const SlotStates& states) : states_(&states) {}
 
   // The slot's earlier entry is dropped when it is next in the way. Returns the memory added.
-  std::size_t add(const Standing& standing, StateId state);
+  std::size_t add(const RankKey& key, StateId state);
 
   // Visits the slots that may have room for the piece, best first, until `visit` returns false.
   template <typename Visit>
@@ -26,7 +26,7 @@ class CarvedList {
       Room most;
       for (const Entry& entry : run.entries) {
         if (is_stale(entry)) continue;
-        if (entry.room.covers(wanted) && !visit(entry.standing.slot, entry.state)) return;
+        if (entry.room.covers(wanted) && !visit(entry.key.slot, entry.state)) return;
         most.widen(entry.room);
       }
       run.most = most;
@@ -52,18 +52,18 @@ class CarvedList {
     std::array<double, 4> amounts_{};
   };
   struct Entry {
-    Standing standing;
+    RankKey key;
     StateId state = kNone;
     Room room;
   };
   struct Run {
     std::vector<Entry> entries;
-    Standing last;  // no entry is worse, but in the last run
-    Room most;      // may count stale entries, until a search next reads the whole run
+    RankKey last;  // no entry is worse, but in the last run
+    Room most;     // may count stale entries, until a search next reads the whole run
   };
 
   bool is_stale(const Entry& entry) const {
-    return states_->current(entry.standing.slot) != entry.state;
+    return states_->current(entry.key.slot) != entry.state;
   }
 
   const SlotStates* states_;

@@ -10,18 +10,18 @@ namespace parley::negotiator {
 // scan for each rule, in rank order, meets the best offer.
 class ClaimedRoom::Search {
  public:
-  Search(ClaimedRoom& room, Bid& bid, Outcome& outcome, const Screen* screen)
+  Search(ClaimedRoom& room, EvictionAttempt& attempt, Outcome& outcome, const Screen* screen)
       : room_(room),
         matching_(room.matching_),
         rules_(room.rules_),
-        bid_(bid),
+        attempt_(attempt),
         outcome_(outcome),
         screen_(screen) {}
 
   void run() {
     search_tried_parents();
     search_by(EvictionRule::rank);
-    if (bid_.pass != Pass::preemption) return;
+    if (attempt_.pass != Pass::preemption) return;
     if (matching_.policy.group_reclaim.value) search_by(EvictionRule::reclaim);
     search_by(EvictionRule::priority);
   }
@@ -49,13 +49,13 @@ class ClaimedRoom::Search {
   }
 
   void search_by(EvictionRule rule) {
-    Memory& memory = room_.memories_[bid_.shape][static_cast<std::size_t>(rule)];
+    Memory& memory = room_.memories_[attempt_.shape][static_cast<std::size_t>(rule)];
     if (memory.growths != matching_.states.growths()) memory = {matching_.states.growths()};
     if (memory.hopeless) return;
 
-    memory.hopeless = !room_.orders_.is_sorted_for(bid_.shape, true) && !is_worth_sorting(rule);
+    memory.hopeless = !room_.orders_.is_sorted_for(attempt_.shape, true) && !is_worth_sorting(rule);
     if (memory.hopeless) return;
-    RankOrder& order = room_.orders_.for_shape(bid_.shape, true);
+    RankOrder& order = room_.orders_.for_shape(attempt_.shape, true);
     if (std::exchange(memory.order, order.serial) != order.serial) {
       memory.starts.assign(room_.bands_.size(), 0);
     }
@@ -67,7 +67,7 @@ class ClaimedRoom::Search {
   // In most pools no claim passes any gate, and the claimed slots need never be ranked.
   bool is_worth_sorting(EvictionRule rule) {
     Position start = 0;
-    Scan scan(matching_, room_.orders_.all_claimed(), bid_.shape, start, &rules_.gate(rule));
+    Scan scan(matching_, room_.orders_.all_claimed(), attempt_.shape, start, &rules_.gate(rule));
     while (scan.next()) {
       if (scan.admits() || scan.met_changing_denial()) return true;
     }
@@ -78,7 +78,7 @@ class ClaimedRoom::Search {
     ++room_.scans_;
     Word bands = 0;
     for (std::size_t band = 0; band < room_.bands_.size(); ++band) {
-      const auto could = [&](SubmitterId holder) { return could_lose(holder, rule); };
+      const auto could = [&](SubmitterId holder) { return holder_could_lose(holder, rule); };
       const std::span<const SubmitterId> members = room_.bands_.members(band);
       const bool one_will_do =
           room_.bands_.is_uniform(band) && !is_in_takers_group(members.front());
@@ -92,7 +92,7 @@ class ClaimedRoom::Search {
     const Word bands = bands_that_could_lose(rule);
     Position start = order.lineup.size();
     for_each_bit(bands, [&](std::size_t band) { start = std::min(start, starts[band]); });
-    Scan scan(matching_, order.lineup, bid_.shape, start, &rules_.gate(rule));
+    Scan scan(matching_, order.lineup, attempt_.shape, start, &rules_.gate(rule));
     scan.keep_to(bands, order.lineup.band_positions(room_.bands_), starts);
 
     // A band's start follows the scan until it meets a claim that may yet serve.
@@ -113,7 +113,7 @@ class ClaimedRoom::Search {
 
   // Returns whether no later slot can give a better offer.
   bool visit(Scan& scan, SlotId slot, const Taste& taste, EvictionRule rule) {
-    if (!could_go(slot, rule) || (screen_ != nullptr && is_screened_out(slot))) return false;
+    if (!claim_could_go(slot, rule) || (screen_ != nullptr && is_screened_out(slot))) return false;
     if (is_beaten(slot, taste)) return true;
     if (!scan.admits()) return false;
     if (is_out_of_reach(slot)) {
@@ -121,47 +121,47 @@ class ClaimedRoom::Search {
       return false;
     }
     collect_offers(slot);
-    return outcome_.offer && outcome_.offer->standing.slot == slot && taste.settles_order();
+    return outcome_.offer && outcome_.offer->key.slot == slot && taste.settles_order();
   }
 
   bool is_out_of_reach(SlotId slot) {
     if (!matching_.pool.slots[slot].returns_to_parent()) return false;
     const SlotId parent = matching_.pool.family_of(slot).parent;
     const auto [known, added] = out_of_reach_.try_emplace(parent);
-    if (added) known->second = rules_.is_out_of_reach(bid_.shape, parent);
+    if (added) known->second = rules_.is_out_of_reach(attempt_.shape, parent);
     return known->second;
   }
 
   bool is_beaten(SlotId slot, const Taste& taste) {
     return outcome_.offer &&
-           outcome_.beats_all_from(matching_.ranking.standing(bid_.shape, slot, taste), taste);
+           outcome_.beats_all_from(matching_.ranking.key_of(attempt_.shape, slot, taste), taste);
   }
 
   // These three are quick tests, by shares alone, that every first victim passes.
-  bool could_go(SlotId id, EvictionRule rule) {
+  bool claim_could_go(SlotId id, EvictionRule rule) {
     const Slot& slot = matching_.pool.slots[id];
     if (!slot.returns_to_parent())
-      return could_go(slot.holder, rule, {slot.weight, slot.weight, slot.weight});
-    return could_go(slot.holder, rule,
-                    {matching_.pricing.least_piece_cost(bid_.shape), slot.weight,
-                     rules_.allows_several(bid_.pass) ? kInfinity : slot.weight});
+      return shares_allow(slot.holder, rule, {slot.weight, slot.weight, slot.weight});
+    return shares_allow(slot.holder, rule,
+                        {matching_.pricing.least_piece_cost(attempt_.shape), slot.weight,
+                         rules_.allows_several(attempt_.pass) ? kInfinity : slot.weight});
   }
 
-  bool could_lose(SubmitterId holder, EvictionRule rule) {
+  bool holder_could_lose(SubmitterId holder, EvictionRule rule) {
     const HolderBands& bands = room_.bands_;
     Bounds bounds{bands.lightest_claim(), bands.lightest_claim(), bands.heaviest_claim()};
     if (bands.any_dynamic()) {
       bounds.least_cost =
-          std::min(bounds.least_cost, matching_.pricing.least_piece_cost(bid_.shape));
-      if (rules_.allows_several(bid_.pass)) bounds.most_freed = kInfinity;
+          std::min(bounds.least_cost, matching_.pricing.least_piece_cost(attempt_.shape));
+      if (rules_.allows_several(attempt_.pass)) bounds.most_freed = kInfinity;
     }
     // In another group, all who have no floor stand or fall together.
     const Account& account = matching_.shares.account(holder);
     if (account.floor > 0 || is_in_takers_group(holder)) {
-      return could_go(holder, rule, bounds);
+      return shares_allow(holder, rule, bounds);
     }
     Answer& answer = room_.answers_[group_of(account.branch)];
-    if (answer.scan != room_.scans_) answer = {room_.scans_, could_go(holder, rule, bounds)};
+    if (answer.scan != room_.scans_) answer = {room_.scans_, shares_allow(holder, rule, bounds)};
     return answer.could_go;
   }
 
@@ -169,32 +169,31 @@ class ClaimedRoom::Search {
     return matching_.shares.account(holder).branch == matching_.shares.account(taker_).branch;
   }
 
-  bool could_go(SubmitterId holder, EvictionRule rule, const Bounds& bounds) {
-    if (!rules_.shares_permit(rule, bid_, bounds.least_cost, {kNone, holder, bounds.least_lost},
+  bool shares_allow(SubmitterId holder, EvictionRule rule, const Bounds& bounds) {
+    if (!rules_.shares_permit(rule, attempt_, bounds.least_cost, {kNone, holder, bounds.least_lost},
                               {})) {
       return false;
     }
     const Victim freed{kNone, holder, bounds.most_freed};
     return bounds.most_freed == kInfinity ||
-           !cap_in_the_way(matching_.shares, bid_.pass, taker_, bounds.least_cost, {&freed, 1});
+           !cap_in_the_way(matching_.shares, attempt_.pass, taker_, bounds.least_cost, {&freed, 1});
   }
 
   void collect_offers(SlotId slot) {
     if (!matching_.pool.slots[slot].returns_to_parent())
-      return consider(rules_.evict_one(bid_, slot));
+      return consider(rules_.evict_one(attempt_, slot));
 
     const SlotId parent = matching_.pool.family_of(slot).parent;
-    if (has_free_offer_ && rules_.is_allowed_as_it_is(bid_, parent)) return;
-    if (!matching_.policy.allow_pslot_preemption.value) consider(rules_.evict_one(bid_, slot));
-    if (rules_.allows_several(bid_.pass) && parents_tried_.insert(parent).second) {
-      consider(rules_.evict_several(bid_, parent));
+    if (has_free_offer_ && rules_.is_allowed_as_it_is(attempt_, parent)) return;
+    if (!matching_.policy.allow_pslot_preemption.value) consider(rules_.evict_one(attempt_, slot));
+    if (rules_.allows_several(attempt_.pass) && parents_tried_.insert(parent).second) {
+      consider(rules_.evict_several(attempt_, parent));
     }
   }
 
   void consider(std::optional<Offer> offer) {
     if (!offer) return;
-    const bool needs_fewer = outcome_.offer &&
-                             outcome_.offer->standing.slot == offer->standing.slot &&
+    const bool needs_fewer = outcome_.offer && outcome_.offer->key.slot == offer->key.slot &&
                              offer->victims.size() < outcome_.offer->victims.size();
     if (needs_fewer) outcome_.offer.reset();
     outcome_.consider(std::move(*offer));
@@ -203,10 +202,10 @@ class ClaimedRoom::Search {
   ClaimedRoom& room_;
   Matching& matching_;
   EvictionRules& rules_;
-  Bid& bid_;
+  EvictionAttempt& attempt_;
   Outcome& outcome_;
   const Screen* screen_;
-  SubmitterId taker_ = matching_.shapes[bid_.shape].submitter;
+  SubmitterId taker_ = matching_.shapes[attempt_.shape].submitter;
   bool has_free_offer_ = outcome_.offer.has_value();
   boost::unordered_flat_set<SlotId> parents_tried_;
   boost::unordered_flat_map<SlotId, bool> out_of_reach_;
@@ -223,11 +222,11 @@ void ClaimedRoom::search(ShapeId shape, Pass pass, Outcome& outcome, const Scree
   if (bands_.size() == 0 || (pass == Pass::preemption && outcome.offer)) return;
   if (shape >= memories_.size()) memories_.resize(matching_.shapes.size());
 
-  Bid bid{shape, pass};
-  Search(*this, bid, outcome, screen).run();
-  if (outcome.offer || !bid.spared_some) return;
-  bid.spares = false;
-  Search(*this, bid, outcome, screen).run();
+  EvictionAttempt attempt{shape, pass};
+  Search(*this, attempt, outcome, screen).run();
+  if (outcome.offer || !attempt.spared_some) return;
+  attempt.spares = false;
+  Search(*this, attempt, outcome, screen).run();
   if (outcome.offer) outcome.offer->spares = false;
 }
 

@@ -96,16 +96,16 @@ std::vector<bool> ClassEvictions::past_budgets(const std::vector<Claim>& claims)
   return past;
 }
 
-std::optional<std::pair<ClassEvictions::Harm, Offer>> ClassEvictions::offer_on(const Host& host,
-                                                                               const Bid& bid) {
+std::optional<std::pair<ClassEvictions::Harm, Offer>> ClassEvictions::offer_on(
+    const Host& host, const EvictionAttempt& attempt) {
   const bool carvable = matching_.pool.slots[host.slot].carvable;
-  if (!carvable && matching_.clauses.first_denial(bid.shape, host.slot)) return std::nullopt;
-  const std::vector<Claim> claims = evictable_claims(host, bid.shape);
+  if (!carvable && matching_.clauses.first_denial(attempt.shape, host.slot)) return std::nullopt;
+  const std::vector<Claim> claims = evictable_claims(host, attempt.shape);
   if (claims.empty()) return std::nullopt;
 
   VictimList victims;
   for (const Claim& claim : claims) victims.push_back(rules_.victim(claim.slot));
-  std::optional<Price> price = rules_.price_without(bid, host.slot, view(victims));
+  std::optional<Price> price = rules_.price_without(attempt, host.slot, view(victims));
   if (!price) return std::nullopt;
 
   const std::vector<bool> past = past_budgets(claims);
@@ -115,7 +115,7 @@ std::optional<std::pair<ClassEvictions::Harm, Offer>> ClassEvictions::offer_on(c
       if (past[i] != breaks_budget) continue;
       VictimList others = victims;
       others.erase(std::ranges::find(others, claims[i].slot, &Victim::slot));
-      std::optional<Price> other_price = rules_.price_without(bid, host.slot, view(others));
+      std::optional<Price> other_price = rules_.price_without(attempt, host.slot, view(others));
       if (!other_price) continue;
       spared[i] = true;
       victims = std::move(others);

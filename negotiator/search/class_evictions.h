@@ -46,7 +46,7 @@ class ClassEvictions {
   std::optional<Harm> least_harm(const Host& host, ShapeId shape);
   std::vector<Claim> evictable_claims(const Host& host, ShapeId shape);
   std::vector<bool> past_budgets(const std::vector<Claim>& claims);
-  std::optional<std::pair<Harm, Offer>> offer_on(const Host& host, const Bid& bid);
+  std::optional<std::pair<Harm, Offer>> offer_on(const Host& host, const EvictionAttempt& attempt);
 
   Matching& matching_;
   EvictionRules& rules_;

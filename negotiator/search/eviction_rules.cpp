@@ -35,49 +35,52 @@ EvictionRules::EvictionRules(Matching& matching) : matching_(matching) {
   gates_[static_cast<std::size_t>(EvictionRule::priority)] = by_priority;
 }
 
-bool EvictionRules::shares_permit(EvictionRule rule, Bid& bid, double cost, const Victim& victim,
-                                  Victims earlier) const {
+bool EvictionRules::shares_permit(EvictionRule rule, EvictionAttempt& attempt, double cost,
+                                  const Victim& victim, Victims earlier) const {
   if (rule == EvictionRule::rank) return true;
-  if (bid.pass != Pass::preemption) return false;
+  if (attempt.pass != Pass::preemption) return false;
   if (rule == EvictionRule::reclaim && !matching_.policy.group_reclaim.value) return false;
 
-  const Fairness move =
-      judge_move(matching_.shares, matching_.shapes[bid.shape].submitter, cost, victim, earlier);
+  const Fairness move = judge_move(matching_.shares, matching_.shapes[attempt.shape].submitter,
+                                   cost, victim, earlier);
   if (!move.fair || (rule == EvictionRule::reclaim && !move.reclaims)) return false;
-  if (!move.spared || !bid.spares) return true;
-  bid.spared_some = true;
+  if (!move.spared || !attempt.spares) return true;
+  attempt.spared_some = true;
   return false;
 }
 
-std::optional<EvictionRule> EvictionRules::rule_for(Bid& bid, double cost, const Victim& victim,
-                                                    Victims earlier, bool only_reclaim) {
+std::optional<EvictionRule> EvictionRules::rule_for(EvictionAttempt& attempt, double cost,
+                                                    const Victim& victim, Victims earlier,
+                                                    bool only_reclaim) {
   for (const auto rule : {EvictionRule::rank, EvictionRule::reclaim, EvictionRule::priority}) {
     if (only_reclaim && rule != EvictionRule::reclaim) continue;
-    if (matching_.placement.shields(victim.slot, bid.shape, rule)) continue;
-    if (!shares_permit(rule, bid, cost, victim, earlier)) continue;
+    if (matching_.placement.shields(victim.slot, attempt.shape, rule)) continue;
+    if (!shares_permit(rule, attempt, cost, victim, earlier)) continue;
     matching_.ads.assume_gone(earlier);
-    const bool holds = !matching_.clauses.first_denial(gate(rule), bid.shape, victim.slot);
+    const bool holds = !matching_.clauses.first_denial(gate(rule), attempt.shape, victim.slot);
     matching_.ads.assume_gone({});
     if (holds) return rule;
   }
   return std::nullopt;
 }
 
-std::optional<Price> EvictionRules::price_without(const Bid& bid, SlotId host, Victims victims) {
+std::optional<Price> EvictionRules::price_without(const EvictionAttempt& attempt, SlotId host,
+                                                  Victims victims) {
   SlotStates& states = matching_.states;
   StateId state = states.tentative(host);
   const bool carvable = matching_.pool.slots[host].carvable;
   if (carvable) {
     Amounts room = states.amounts(state);
     for (const Victim& victim : victims) add_to(room, matching_.pool.amounts[victim.slot]);
-    if (!covers(room, matching_.pricing.need(bid.shape).piece)) return std::nullopt;
+    if (!covers(room, matching_.pricing.need(attempt.shape).piece)) return std::nullopt;
     if (!victims.empty()) state = states.with(host, room);
   }
-  std::optional<Price> price = matching_.pricing.price(bid.shape, state);
+  std::optional<Price> price = matching_.pricing.price(attempt.shape, state);
   const bool allowed =
-      price && !matching_.obstacle(bid.pass, bid.shape, price->cost, price->limits, victims) &&
-      (!carvable || !matching_.clauses.first_denial(bid.shape, state)) &&
-      !matching_.placement.refuses(bid.shape, {host, victims});
+      price &&
+      !matching_.obstacle(attempt.pass, attempt.shape, price->cost, price->limits, victims) &&
+      (!carvable || !matching_.clauses.first_denial(attempt.shape, state)) &&
+      !matching_.placement.refuses(attempt.shape, {host, victims});
   return allowed ? price : std::nullopt;
 }
 
@@ -102,28 +105,28 @@ bool EvictionRules::is_out_of_reach(ShapeId shape, SlotId parent) {
   return denial && !denial->is_changing() && !denial->yields_to_carving();
 }
 
-bool EvictionRules::is_allowed_as_it_is(const Bid& bid, SlotId parent) {
-  return price_without(bid, parent, {}).has_value();
+bool EvictionRules::is_allowed_as_it_is(const EvictionAttempt& attempt, SlotId parent) {
+  return price_without(attempt, parent, {}).has_value();
 }
 
-std::optional<Offer> EvictionRules::offer_for(Bid& bid, SlotId host, const VictimList& victims,
-                                              bool only_reclaim) {
-  std::optional<Price> price = price_without(bid, host, view(victims));
+std::optional<Offer> EvictionRules::offer_for(EvictionAttempt& attempt, SlotId host,
+                                              const VictimList& victims, bool only_reclaim) {
+  std::optional<Price> price = price_without(attempt, host, view(victims));
   if (!price) return std::nullopt;
   Offer offer{host, std::move(*price), {}, victims};
   for (std::size_t i = 0; i < victims.size(); ++i) {
     const auto rule =
-        rule_for(bid, offer.price.cost, victims[i], view(victims).first(i), only_reclaim);
+        rule_for(attempt, offer.price.cost, victims[i], view(victims).first(i), only_reclaim);
     if (!rule) return std::nullopt;
     offer.rules.push_back(*rule);
   }
-  offer.standing = matching_.ranking.standing(bid.shape, victims.front().slot, true);
+  offer.key = matching_.ranking.key_of(attempt.shape, victims.front().slot, true);
   return offer;
 }
 
-std::optional<Offer> EvictionRules::evict_one(Bid& bid, SlotId slot) {
+std::optional<Offer> EvictionRules::evict_one(EvictionAttempt& attempt, SlotId slot) {
   const SlotId host = matching_.placement.topology().host_of(slot);
-  return offer_for(bid, host, {victim(slot)}, false);
+  return offer_for(attempt, host, {victim(slot)}, false);
 }
 
 bool EvictionRules::allows_several(Pass pass) const {
@@ -144,19 +147,19 @@ std::vector<SlotId> EvictionRules::claims_in_rank_order(ShapeId shape, SlotId pa
   return claims;
 }
 
-std::optional<Offer> EvictionRules::evict_several(Bid& bid, SlotId parent) {
+std::optional<Offer> EvictionRules::evict_several(EvictionAttempt& attempt, SlotId parent) {
   const bool only_reclaim = !matching_.policy.allow_pslot_preemption.value;
   // The true cost is not known before the victims are.
   const StateId empty = matching_.states.emptied(parent);
-  const std::optional<Price> estimate = matching_.pricing.price(bid.shape, empty);
+  const std::optional<Price> estimate = matching_.pricing.price(attempt.shape, empty);
   if (!estimate) return std::nullopt;
 
   VictimList victims;
   bool enough = false;
-  for (const SlotId claim : claims_in_rank_order(bid.shape, parent)) {
-    if (!rule_for(bid, estimate->cost, victim(claim), view(victims), only_reclaim)) continue;
+  for (const SlotId claim : claims_in_rank_order(attempt.shape, parent)) {
+    if (!rule_for(attempt, estimate->cost, victim(claim), view(victims), only_reclaim)) continue;
     victims.push_back(victim(claim));
-    enough = price_without(bid, parent, view(victims)).has_value();
+    enough = price_without(attempt, parent, view(victims)).has_value();
     if (enough) break;
   }
   if (!enough) return std::nullopt;
@@ -164,9 +167,9 @@ std::optional<Offer> EvictionRules::evict_several(Bid& bid, SlotId parent) {
   for (std::size_t i = victims.size(); i-- > 0 && victims.size() > 1;) {
     VictimList others = victims;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
-    if (price_without(bid, parent, view(others))) victims = std::move(others);
+    if (price_without(attempt, parent, view(others))) victims = std::move(others);
   }
-  return offer_for(bid, parent, victims, only_reclaim);
+  return offer_for(attempt, parent, victims, only_reclaim);
 }
 
 }  // namespace parley::negotiator

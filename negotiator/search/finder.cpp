@@ -12,7 +12,7 @@ constexpr std::size_t kFewHosts = 24;
 
 // NEGOTIATOR_PRE_JOB_RANK and the job's Rank.
 bool ranks_alike(const Offer& a, const Offer& b) {
-  return a.standing.ranks[0] == b.standing.ranks[0] && a.standing.ranks[1] == b.standing.ranks[1];
+  return a.key.ranks[0] == b.key.ranks[0] && a.key.ranks[1] == b.key.ranks[1];
 }
 
 std::int32_t score_of(Rule& rule, SlotId host) {

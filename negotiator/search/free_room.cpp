@@ -77,7 +77,7 @@ class FreeRoom::Search {
       }
       if (is_sure_to_be_blocked(*state)) continue;
       if (outcome_.offer &&
-          outcome_.beats_all_from(matching_.ranking.standing(shape_, *state, order.taste),
+          outcome_.beats_all_from(matching_.ranking.key_of(shape_, *state, order.taste),
                                   order.taste)) {
         break;
       }
@@ -105,9 +105,9 @@ class FreeRoom::Search {
       gave_up_ = is_blocked_everywhere();
       return gave_up_ ? Step::stop : Step::go_on;
     }
-    const Standing standing = matching_.ranking.standing(shape_, state, false);
-    if (outcome_.beats_all_from(standing, taste)) return Step::stop;
-    outcome_.consider({standing.slot, std::move(*price), standing});
+    const RankKey key = matching_.ranking.key_of(shape_, state, false);
+    if (outcome_.beats_all_from(key, taste)) return Step::stop;
+    outcome_.consider({key.slot, std::move(*price), key});
     return taste.settles_order() ? Step::stop : Step::go_on;
   }
 

@@ -18,7 +18,7 @@ inline Victims view(const VictimList& victims) { return {victims.data(), victims
 struct Offer {
   SlotId slot = kNone;  // static or partitionable
   Price price;
-  Standing standing;
+  RankKey key;  // of the slot, or of the first victim
   VictimList victims;
   boost::container::small_vector<accountant::EvictionRule, 2> rules;  // one a victim
   bool spares = true;  // it leaves the subgroups that are within their quota alone
@@ -31,6 +31,7 @@ enum class Wait : std::uint8_t {
   for_match,     // any match
 };
 
+// What a search found, or what it waits for.
 struct Outcome {
   std::optional<Offer> offer;
   Wait wait = Wait::for_room;
@@ -39,14 +40,14 @@ struct Outcome {
   void retry_after(Wait event) { wait = std::max(wait, event); }
 
   void consider(Offer other) {
-    if (!offer || is_better(other.standing, offer->standing)) offer = std::move(other);
+    if (!offer || is_better(other.key, offer->key)) offer = std::move(other);
   }
 
   // Whether the offer in hand beats this slot, and so all that follow it in the taste's order.
-  bool beats_all_from(const Standing& next, const Taste& taste) const {
+  bool beats_all_from(const RankKey& next, const Taste& taste) const {
     if (!offer) return false;
-    if (taste.settles_order()) return is_better(offer->standing, next);
-    const auto& held = offer->standing.ranks;
+    if (taste.settles_order()) return is_better(offer->key, next);
+    const auto& held = offer->key.ranks;
     return std::lexicographical_compare(next.ranks.begin(), next.ranks.begin() + taste.levels,
                                         held.begin(), held.begin() + taste.levels);
   }

@@ -68,8 +68,8 @@ void RankOrders::catch_up(RankOrder& order, ShapeId shape) {
   for (std::size_t i = std::exchange(order.changes_seen, changes.size()); i < changes.size(); ++i) {
     const StateId state = states.current(changes[i]);
     if (state == kNone || !states.is_latest(i)) continue;
-    const Standing standing = matching_.ranking.standing(shape, state, order.taste);
-    footprint_ += order.carved.add(standing, state);
+    const RankKey key = matching_.ranking.key_of(shape, state, order.taste);
+    footprint_ += order.carved.add(key, state);
   }
 }
 

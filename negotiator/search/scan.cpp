@@ -144,7 +144,7 @@ double Scan::figure_at(const Filter& filter, Position position) {
   double least = kInfinity;
   const auto include = [&](const Denial& denial) {
     const double measured = matching_.memo.get(*denial.comparison->measure, shape_, subject);
-    if (std::isnan(measured) || !counts(denial, position)) return;
+    if (std::isnan(measured) || !is_binding(denial, position)) return;
     least = std::min(least, denial.comparison->figure(measured));
     filter.column->yields_to_carving |= denial.yields_to_carving();
   };
@@ -174,7 +174,7 @@ Word Scan::passing_verdicts(const Clause& clause, std::size_t word, Word alive) 
     const auto position = static_cast<Position>(word * kWordBits + bit);
     const auto subject = subject_of(clause, position);
     if (subject && matching_.memo.get(truth, shape_, *subject) == 0 &&
-        counts({&clause}, position)) {
+        is_binding({&clause}, position)) {
       verdicts.denied |= bit_of(bit);
     }
   });
@@ -200,7 +200,9 @@ std::optional<StateId> Scan::subject_of(const Clause& clause, Position position)
   return std::ranges::find(own, &clause) != own.end() ? std::optional(state) : std::nullopt;
 }
 
-bool Scan::counts(const Denial& denial, Position position) const {
+// A denial that reads a parent's free resources says nothing of its dynamic slot, whose eviction
+// would change them.
+bool Scan::is_binding(const Denial& denial, Position position) const {
   return gate_ == nullptr || denial.clause->source == Source::gate || !denial.follows_state() ||
          !matching_.pool.slots[lineup_.state(position)].returns_to_parent();
 }
@@ -217,7 +219,7 @@ std::optional<Denial> Scan::first_denial() {
   for (const Conjunction* side : sides) {
     for (const Clause* clause : *side) {
       const auto denial = clauses.test(*clause, shape_, host);
-      if (!denial || !counts(*denial, position_)) continue;
+      if (!denial || !is_binding(*denial, position_)) continue;
       slot_denied_last_ = clause->source == Source::machine;
       return denial;
     }

@@ -60,7 +60,7 @@ class Scan {
   void learn(const Denial& denial);
   StateId host_at(Position position) const;
   std::optional<StateId> subject_of(const Clause& clause, Position position);
-  bool counts(const Denial& denial, Position position) const;
+  bool is_binding(const Denial& denial, Position position) const;
 
   Matching& matching_;
   Lineup& lineup_;

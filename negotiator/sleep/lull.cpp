@@ -33,7 +33,7 @@ class Luller {
   }
 
  private:
-  // By all of these, as they are and however they may be carved.
+  // Whether all the lineup's hosts refuse the shape, as they are and however they may be carved.
   bool is_refused_for_good(Lineup& lineup, ShapeId shape) {
     Pricing& pricing = matching_.pricing;
     Position start = 0;

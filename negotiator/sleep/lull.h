@@ -7,6 +7,7 @@
 
 namespace parley::negotiator {
 
+// The jobs that may sleep, and what to watch for on their behalf.
 struct Lull {
   std::vector<std::pair<JobIndex, Sleep>> sleepers;
   std::vector<classad::Name> names_read;  // of machines

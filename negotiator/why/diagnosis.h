@@ -40,7 +40,7 @@ struct Suggestion {
   std::size_t free_machines = 0;  // that have room for it now
 };
 
-struct FreeRoom {
+struct RoomLeft {
   std::size_t machines = 0;
   double cores = 0;
 };
@@ -85,7 +85,7 @@ struct JobDiagnosis {
   std::size_t retiring = 0;           // left out of those
   std::size_t slots = 0;
   Sifting sifting;
-  FreeRoom free;                // what fits it after the cycle
+  RoomLeft free;                // what fits it after the cycle
   std::optional<double> cost;   // the least, of a free machine if one fits
   std::vector<Holding> takers;  // others who got room that fits it in the cycle; most first
 
