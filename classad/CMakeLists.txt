@@ -35,6 +35,7 @@ parley_library(classad
   support/error.cpp
   support/json.cpp
   support/parallel.cpp
+  support/phrases.cpp
   support/text.cpp
   support/unicode.cpp)
 target_link_libraries(parley_classad PUBLIC Boost::headers fmt::fmt Threads::Threads)

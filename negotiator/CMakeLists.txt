@@ -2,6 +2,7 @@ parley_library(negotiator
   index.cpp
   negotiate.cpp
   plan.cpp
+  plan_json.cpp
   rebalance.cpp
   unknown_attributes.cpp
   vectors.cpp

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,5 +60,10 @@ class Json {
   std::string text_;
   bool after_value_ = false;
 };
+
+// For a field that is null where the text is empty.
+inline std::optional<std::string_view> or_null(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
 
 }  // namespace parley

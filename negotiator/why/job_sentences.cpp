@@ -34,9 +34,9 @@ std::string state_phrase(const JobDiagnosis& job) {
 
 std::string room_phrase(const JobDiagnosis& job) {
   if (job.free.machines == 0) {
-    return counted(job.sifting.passed, "machine") + " would fit this job when empty";
+    return count_of(job.sifting.passed, "machine") + " would fit this job when empty";
   }
-  return fmt::format("{} {} this job", counted(job.free.cores, "free core"),
+  return fmt::format("{} {} this job", quantity_of(job.free.cores, "free core"),
                      job.free.cores == 1 ? "fits" : "fit");
 }
 
@@ -47,17 +47,20 @@ std::string line_phrase(const JobDiagnosis& job) {
   if (submitters == 0 && jobs == 0) return "you are next in " + where;
   if (submitters == 0) {
     return fmt::format("you are next in {}, with {} of your own ahead of this one", where,
-                       counted(jobs, "job"));
+                       count_of(jobs, "job"));
   }
-  return fmt::format("{} ahead of you in {}{}", counted(submitters, "submitter", "is", "are"),
-                     where, jobs == 0 ? "" : ", and " + counted(jobs, "job") + " of your own");
+  return fmt::format("{} ahead of you in {}{}",
+                     count_of(submitters, "submitter is", "submitters are"), where,
+                     jobs == 0 ? "" : ", and " + count_of(jobs, "job") + " of your own");
 }
 
 // The job's weight is worth naming only when the bound has room for some.
 std::string use_of(const Bound& bound, std::optional<double> cost) {
-  const std::string use = fmt::format("{} of {}", figure(bound.used), figure(bound.size));
-  return cost && bound.used < bound.size ? use + ", with no room for " + figure(*cost) + " more,"
-                                         : use;
+  const std::string use =
+      fmt::format("{} of {}", two_decimals(bound.used), two_decimals(bound.size));
+  return cost && bound.used < bound.size
+             ? use + ", with no room for " + two_decimals(*cost) + " more,"
+             : use;
 }
 
 std::string obstacle_phrase(const JobDiagnosis& job) {
@@ -75,7 +78,8 @@ std::string obstacle_phrase(const JobDiagnosis& job) {
   if (waiting.reason == Reason::wider_than_quota) {
     return fmt::format(
         "it would weigh {}more than the whole quota of {}, which is {} and takes no surplus",
-        job.cost > bound.size ? figure(*job.cost) + ", " : "", waiting.subject, figure(bound.size));
+        job.cost > bound.size ? two_decimals(*job.cost) + ", " : "", waiting.subject,
+        two_decimals(bound.size));
   }
   if (bound.size == 0) return waiting.subject + " has no quota and takes no surplus";
   return fmt::format("{} is at {} and takes no surplus", waiting.subject, use_of(bound, job.cost));
@@ -90,11 +94,11 @@ std::string waiting_sentence(const JobDiagnosis& job) {
       return fmt::format("This job fits {}, even when empty{}.",
                          sifting.candidates == 1
                              ? "nowhere on the pool's one machine"
-                             : "none of the " + counted(sifting.candidates, "machine"),
+                             : "none of the " + count_of(sifting.candidates, "machine"),
                          culprit_in(sifting, "none has"));
     case Reason::busy:
       return fmt::format("{} of {} would fit this job when empty, but {} busy now; {}{}.",
-                         sifting.passed, counted(sifting.candidates, "machine"),
+                         sifting.passed, count_of(sifting.candidates, "machine"),
                          sifting.passed == 1 ? "it is" : "they are", share, line_phrase(job));
     case Reason::fair_share:
       return fmt::format(
@@ -113,9 +117,10 @@ std::string waiting_sentence(const JobDiagnosis& job) {
 
 std::string hold_sentence(const Hold& hold, std::int64_t now) {
   const std::int64_t minutes = (hold.ready_at.value_or(now) - now + 59) / 60;
-  const std::string wait = minutes > 0 ? counted(static_cast<double>(minutes), "minute") : "";
+  const std::string wait = minutes > 0 ? count_of(minutes, "minute") : "";
   return fmt::format("{} is held for this job, with {} kept idle so far{}.", hold.machine,
-                     counted(hold.idle_cores, "core"), after("; it should be ready within ", wait));
+                     quantity_of(hold.idle_cores, "core"),
+                     after("; it should be ready within ", wait));
 }
 
 std::vector<std::string> notes_on(const JobDiagnosis& job) {
@@ -132,7 +137,7 @@ std::vector<std::string> notes_on(const JobDiagnosis& job) {
       ", leaving out {} more that no job is offered while RetirementTimeRemaining is above 0",
       job.retiring);
   notes.push_back(fmt::format("Both Requirements hold now on {} of {}{}.", job.machines.size(),
-                              counted(job.slots, "slot"), job.retiring > 0 ? left_out : ""));
+                              count_of(job.slots, "slot"), job.retiring > 0 ? left_out : ""));
   return notes;
 }
 
@@ -152,7 +157,7 @@ std::string sentence_for(const Suggestion& suggestion) {
   const auto& [kind, from, to, machines, free_machines] = suggestion;
   std::string outcome = "it would still fit nowhere";
   if (machines > 0 || free_machines > 0) {
-    outcome = fmt::format("it would fit {}, {} with room now", counted(machines, "machine"),
+    outcome = fmt::format("it would fit {}, {} with room now", count_of(machines, "machine"),
                           free_machines == 0 ? "none" : std::to_string(free_machines));
   }
   using enum Suggestion::Kind;

@@ -1,7 +1,6 @@
 #include "negotiator/why/phrases.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -21,26 +20,11 @@ std::string named_test(const Test& test) {
 
 }  // namespace
 
-std::string figure(double value) { return fmt::format("{}", std::round(value * 100) / 100 + 0.0); }
-
-std::string counted(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", figure(count), noun, count == 1 ? "" : "s");
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return counted(static_cast<double>(count), noun);
-}
-
-std::string counted(std::size_t count, std::string_view noun, std::string_view one,
-                    std::string_view many) {
-  return fmt::format("{} {}", counted(count, noun), count == 1 ? one : many);
-}
-
 std::string listed(std::span<const Holding> holdings) {
   std::vector<std::string> parts;
   parts.reserve(kMostListed + 1);
   for (const Holding& holding : holdings.first(std::min(holdings.size(), kMostListed))) {
-    parts.push_back(fmt::format("{} ({})", holding.name, figure(holding.weight)));
+    parts.push_back(fmt::format("{} ({})", holding.name, two_decimals(holding.weight)));
   }
   if (holdings.size() > kMostListed) {
     parts.push_back(fmt::format("{} more", holdings.size() - kMostListed));
@@ -51,7 +35,7 @@ std::string listed(std::span<const Holding> holdings) {
 
 std::string usage_of(const accountant::GroupShare& group) {
   return fmt::format("{} is at {} of {}", group.parent.empty() ? "the pool" : group.name,
-                     figure(group.usage), figure(group.quota));
+                     two_decimals(group.usage), two_decimals(group.quota));
 }
 
 std::string cause_of(const Waiting& waiting) {

@@ -4,19 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "classad/support/phrases.h"
 #include "negotiator/why/diagnosis.h"
 
 // The parts that sentences share.
 namespace parley::negotiator::why {
 
-// "70", "33.33".
-std::string figure(double value);
-// "1 core", "2.5 cores".
-std::string counted(double count, std::string_view noun);
-std::string counted(std::size_t count, std::string_view noun);
-// The same, and then the verb that agrees: "1 job waits", "2 jobs wait".
-std::string counted(std::size_t count, std::string_view noun, std::string_view one,
-                    std::string_view many);
 // "ana (8), bo (4) and 2 more".
 std::string listed(std::span<const Holding> holdings);
 // "physics is at 40 of 40".

@@ -16,7 +16,7 @@ std::string backlog_phrase(std::span<const Backlog> backlogs, std::string_view w
   const bool by_example = longest.jobs > 1 && !longest.first->objections.empty();
   return fmt::format(
       "{}{} {} {} {} {}", longest.jobs < jobs ? fmt::format("{} of ", longest.jobs) : "", whose,
-      counted(jobs, "idle job"), longest.jobs == 1 ? "waits" : "wait",
+      count_of(jobs, "idle job"), longest.jobs == 1 ? "waits" : "wait",
       by_example ? fmt::format("as job {} does:", longest.example.text()) : "because",
       cause_of(*longest.first));
 }
@@ -40,8 +40,9 @@ Verdict headline(const GroupDiagnosis& group) {
 }
 
 Verdict idle_headline(const MachineDiagnosis& machine) {
-  const std::string room = fmt::format("{} has {} of {} free", machine.name,
-                                       figure(machine.free_cores), counted(machine.cores, "core"));
+  const std::string room =
+      fmt::format("{} has {} of {} free", machine.name, two_decimals(machine.free_cores),
+                  quantity_of(machine.cores, "core"));
   if (machine.hold) {
     return {"reserved", fmt::format("{}, but is held for job {} of {}.", room, machine.hold->job,
                                     machine.hold->submitter)};
@@ -76,7 +77,7 @@ Verdict headline(const MachineDiagnosis& machine) {
                                       machine.holder.empty() ? "" : " by ", machine.holder)};
     case full:
       return {"not-idle",
-              fmt::format("{} has none of its {} free.", name, counted(machine.cores, "core"))};
+              fmt::format("{} has none of its {} free.", name, quantity_of(machine.cores, "core"))};
     case retiring:
       return {"not-offered",
               name + " is offered to no job while its RetirementTimeRemaining is above 0."};
@@ -93,8 +94,8 @@ Verdict verdict_on(const GroupDiagnosis& group) {
   Verdict verdict = headline(group);
   std::vector<std::string>& notes = verdict.notes;
   if (!group.share->parent.empty()) {
-    notes.push_back(
-        fmt::format("The pool is at {} of {}.", figure(group.pool_usage), figure(group.pool_size)));
+    notes.push_back(fmt::format("The pool is at {} of {}.", two_decimals(group.pool_usage),
+                                two_decimals(group.pool_size)));
   }
   const bool is_short = group.share->usage < group.share->quota && !group.backlogs.empty();
   if (is_short && !group.borrowers.empty()) {
@@ -104,7 +105,7 @@ Verdict verdict_on(const GroupDiagnosis& group) {
   }
   if (const auto& promised = group.oversubscribed) {
     notes.push_back(fmt::format("Its quota and its siblings' sum to {}, where there is only {}.",
-                                figure(promised->used), figure(promised->size)));
+                                two_decimals(promised->used), two_decimals(promised->size)));
   }
   return verdict;
 }
@@ -118,7 +119,8 @@ Verdict verdict_on(const MachineDiagnosis& machine) {
                                 is_free ? "" : ", none of which is free"));
   }
   if (is_free && !machine.matches.empty()) {
-    notes.push_back(fmt::format("This cycle gives it {}.", counted(machine.matches.size(), "job")));
+    notes.push_back(
+        fmt::format("This cycle gives it {}.", count_of(machine.matches.size(), "job")));
   }
   if (!machine.taints.empty()) {
     notes.push_back(fmt::format("It has the taint{} {}.", machine.taints.size() > 1 ? "s" : "",

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "classad/support/json.h"
+#include "negotiator/plan_json.h"
 #include "negotiator/why/sentences.h"
 
 namespace parley::negotiator::why {
@@ -13,10 +14,6 @@ namespace {
 
 // Machines may each have clauses of their own, and so may jobs.
 constexpr std::size_t kMostClausesWritten = 200;
-
-std::optional<std::string_view> or_null(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
 
 void write_verdict(Json& json, const Verdict& verdict) {
   json.field("reason", verdict.reason).field("text", verdict.text).field("notes", verdict.notes);
@@ -42,15 +39,6 @@ void write_sifting(Json& json, const Sifting& sifting, bool of_machines) {
   json.end_array().field("more_clauses", tests.size() - written).key("conflict").begin_array();
   if (const auto& pair = sifting.conflict) {
     json.value(sifting.tests[pair->first].text).value(sifting.tests[pair->second].text);
-  }
-  json.end_array();
-}
-
-void write_objections(Json& json, std::span<const Objection> objections) {
-  json.key("objections").begin_array();
-  for (const Objection& objection : objections) {
-    json.begin_object().field("rule", objection.rule).field("text", objection.text);
-    json.field("machines", objection.machines).end_object();
   }
   json.end_array();
 }

@@ -1,7 +1,6 @@
 // reload and token.
 #include <memory>
 
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 #include "tools/cli/output.h"
@@ -19,13 +18,9 @@ struct AdminOptions {
   bool json = false;
 };
 
-std::string word_of(const boost::json::value& value) {
-  return value.is_string() ? std::string(value.get_string()) : boost::json::serialize(value);
-}
-
 std::string roles_of(const boost::json::value& token) {
   std::vector<std::string> roles;
-  for (const auto& role : token.at("roles").as_array()) roles.push_back(word_of(role));
+  for (const auto& role : token.at("roles").as_array()) roles.push_back(reply_text(role));
   return fmt::format("{}", fmt::join(roles, ","));
 }
 
@@ -38,7 +33,8 @@ void run_reload(const AdminOptions& options) {
   if (options.json) return print_reply(reply);
   const boost::json::value result = parse_reply(reply);
   Warnings warnings;
-  for (const auto& text : result.at("warnings").as_array()) warnings.push_back({{}, word_of(text)});
+  for (const auto& text : result.at("warnings").as_array())
+    warnings.push_back({{}, reply_text(text)});
   print_warnings(warnings);
   print("The new configuration is in force.\n");
 }
@@ -52,9 +48,9 @@ void create_token(const AdminOptions& options) {
   const std::string reply = PoolClient(options.pool.endpoint()).post("/v1/tokens", body.text());
   if (options.json) return print_reply(reply);
   const boost::json::value token = parse_reply(reply);
-  print(word_of(token.at("token")) + "\n");
+  print(reply_text(token.at("token")) + "\n");
   print_message(fmt::format("made token {} for {} ({}); keep it, as it is not shown again",
-                            word_of(token.at("id")), options.subject, roles_of(token)));
+                            reply_text(token.at("id")), options.subject, roles_of(token)));
 }
 
 void list_tokens(const AdminOptions& options) {
@@ -67,7 +63,7 @@ void list_tokens(const AdminOptions& options) {
                {"REVOKED", Cells::whole_text}});
   const boost::json::value tokens = parse_reply(reply);
   for (const auto& token : tokens.as_array()) {
-    table.add_row({word_of(token.at("id")), word_of(token.at("user")), roles_of(token),
+    table.add_row({reply_text(token.at("id")), reply_text(token.at("user")), roles_of(token),
                    time_or_dash(token.at("created")), time_or_dash(token.at("revoked"))});
   }
   print_table(table);

@@ -4,7 +4,7 @@
 #include <array>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "classad/support/unicode.h"
 #include "collector/ad_store.h"
@@ -82,7 +82,7 @@ void print_check_json(const CheckReport& report) {
   json.key("findings").begin_array();
   for (const auto& [severity, kind, where, message, remedy] : report.findings) {
     json.begin_object().field("severity", to_string(severity)).field("kind", kind);
-    json.field("file", where.file.empty() ? std::nullopt : std::optional(where.file));
+    json.field("file", or_null(where.file));
     json.field("line", where.line == 0 ? std::nullopt : std::optional(where.line));
     json.field("message", message).field("remedy", remedy).end_object();
   }
@@ -95,13 +95,12 @@ void print_check_text(const CheckReport& report) {
     const Diagnostic line{where, fmt::format("{}: {}", to_string(severity), message)};
     print(fmt::format("{}\n    {}\n", printable(to_string(line)), printable(remedy)));
   }
-  std::string counts;
-  for (const Severity severity : kSeverities) {
-    const std::ptrdiff_t count = report.count(severity);
-    counts += fmt::format("{}{} {}{}", counts.empty() ? "" : ", ", count, to_string(severity),
-                          count == 1 ? "" : "s");
-  }
-  print(report.findings.empty() ? "Nothing to report.\n" : fmt::format("\n{}\n", counts));
+  std::vector<std::string> counts;
+  counts.reserve(kSeverities.size());
+  for (const Severity severity : kSeverities)
+    counts.push_back(count_of(report.count(severity), to_string(severity)));
+  print(report.findings.empty() ? "Nothing to report.\n"
+                                : fmt::format("\n{}\n", fmt::join(counts, ", ")));
   print_tables({quota_table(report.groups)});
 }
 

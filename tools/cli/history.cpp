@@ -100,8 +100,7 @@ Table finished_table(std::span<const FinishedJob> jobs) {
                {"MACHINE"},
                {"COMMAND"}});
   for (const FinishedJob& job : jobs) {
-    const std::string time = format_time(job.time);
-    table.add_row({time.substr(0, time.rfind(':')), job.job, job.submitter, ending_of(job),
+    table.add_row({format_minute(job.time), job.job, job.submitter, ending_of(job),
                    job.starts > 0 ? format_duration(job.wall_seconds) : "-", job.machine,
                    job.command.substr(job.command.rfind('/') + 1)});
   }
@@ -135,10 +134,9 @@ void print_history_json(const Excerpt& matched, const Excerpt& evicted,
 
 void print_history_tables(const Excerpt& matched, const Excerpt& evicted,
                           std::span<const FinishedJob> finished, const HistoryOptions& options) {
-  const std::size_t matches = matched.matches.size();
   std::vector<std::string> counts;
   if (!options.only_evictions && !options.only_finished) {
-    counts.push_back(fmt::format("{} match{}", matches, matches == 1 ? "" : "es"));
+    counts.push_back(count_of(matched.matches.size(), "match", "matches"));
   }
   if (!options.only_finished) counts.push_back(count_of(evicted.matches.size(), "eviction"));
   if (options.only_finished || !finished.empty()) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/io/scan.h"
 #include "classad/parse.h"
 #include "classad/support/text.h"
 #include "collector/protocol.h"
@@ -39,12 +40,8 @@ std::string held_by_user(const event_log::Stamp& stamp, std::string_view reason)
 }
 
 bool is_attribute_name(std::string_view name) {
-  const auto is_letter = [](char c) {
-    return c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z');
-  };
-  return !name.empty() && is_letter(name.front()) &&
-         std::all_of(name.begin(), name.end(),
-                     [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
+  return !name.empty() && !classad::is_digit(name.front()) &&
+         std::ranges::all_of(name, classad::io::is_word_character);
 }
 
 // "NAME=VALUE", or "NAME VALUE" as condor_qedit takes them.

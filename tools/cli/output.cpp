@@ -47,7 +47,7 @@ void print_warnings(const Warnings& warnings) {
     print_message(to_string(Diagnostic{warnings[i].where, "warning: " + warnings[i].message}));
   }
   if (const std::size_t rest = warnings.size() - shown; rest > 0) {
-    print_message(fmt::format("and {} more warning{}", rest, rest == 1 ? "" : "s"));
+    print_message("and " + count_of(rest, "more warning"));
   }
 }
 
@@ -56,7 +56,9 @@ std::string format_weight(double weight) {
   if (size < 1e-9) return "0";  // What rounding leaves of a difference.
   if (size < 0.1) return fmt::format("{:.2g}", weight);
   if (!(size < 1e10)) return fmt::format("{:.3g}", weight);
-  return fmt::format("{}", std::round(weight * 100) / 100);
+  return two_decimals(weight);
 }
+
+std::string format_hours(double seconds) { return format_weight(seconds / 3600); }
 
 }  // namespace parley::cli

@@ -5,6 +5,7 @@
 
 #include "classad/support/error.h"
 #include "classad/support/json.h"
+#include "classad/support/phrases.h"
 #include "tools/cli/times.h"
 
 // Results go to standard output, and all else to standard error.
@@ -22,5 +23,7 @@ void print_warnings(const Warnings& warnings);
 
 // A weight, quota or priority, to two decimals or two significant digits: "70", "33.33", "0.0025".
 std::string format_weight(double weight);
+// Likewise for the hours in so many seconds.
+std::string format_hours(double seconds);
 
 }  // namespace parley::cli

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "collector/placement_protocol.h"
+#include "negotiator/plan_json.h"
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
 
@@ -32,10 +33,6 @@ std::vector<Backlog> backlogs_of(const negotiator::Plan& plan) {
     backlogs[place->second].jobs += shape.jobs.size();
   }
   return backlogs;
-}
-
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 template <typename Visit>
@@ -77,15 +74,6 @@ void write_holds(Json& json, std::span<const negotiator::Hold> holds) {
   json.end_array();
 }
 
-void write_objections(Json& json, std::span<const negotiator::Objection> objections) {
-  json.key("objections").begin_array();
-  for (const auto& [rule, text, machines] : objections) {
-    json.begin_object().field("rule", rule).field("text", text).field("machines", machines);
-    json.end_object();
-  }
-  json.end_array();
-}
-
 }  // namespace
 
 Table dismissal_table(std::span<const negotiator::Dismissal> dismissals) {
@@ -119,9 +107,8 @@ void print_plan(const negotiator::Plan& plan, const negotiator::Snapshot& snapsh
   std::size_t evictions = plan.dismissals.size();
   for (const accountant::Match& match : cycle.matches) evictions += match.evictions.size();
 
-  print(fmt::format("{}, {}, {} waiting.\n", counted(cycle.matches.size(), "match", "matches"),
-                    counted(evictions, "eviction", "evictions"),
-                    counted(waiting_jobs, "job", "jobs")));
+  print(fmt::format("{}, {}, {} waiting.\n", count_of(cycle.matches.size(), "match", "matches"),
+                    count_of(evictions, "eviction"), count_of(waiting_jobs, "job")));
   print_tables({match_table(cycle.matches), eviction_table(cycle.matches),
                 dismissal_table(plan.dismissals), waiting, objections, hold_table(plan.holds),
                 quota_table(cycle.groups), limit_table(cycle.limits)});
@@ -157,7 +144,7 @@ void write_waiting(Json& json, const negotiator::Plan& plan, const negotiator::S
     json.begin_object()
         .field("submitter", first->submitter)
         .field("reason", to_string(first->reason))
-        .field("subject", first->subject.empty() ? std::nullopt : std::optional(first->subject))
+        .field("subject", or_null(first->subject))
         .field("jobs", jobs)
         .field("job", job.text())
         .field("schedd", job.schedd);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -81,6 +82,10 @@ boost::json::value parse_reply(std::string_view body) {
   return reply;
 }
 
+std::string reply_text(const boost::json::value& value) {
+  return value.is_string() ? std::string(value.get_string()) : boost::json::serialize(value);
+}
+
 void print_reply(std::string_view body) {
   print(trim(body));
   print("\n");
@@ -120,10 +125,6 @@ std::string JobId::constraint() const {
 std::string local_user() {
   const passwd* user = getpwuid(geteuid());
   return user != nullptr ? user->pw_name : std::to_string(geteuid());
-}
-
-std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace parley::cli

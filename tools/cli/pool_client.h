@@ -40,6 +40,9 @@ class PoolClient {
 
 // Throws Error if the body is not JSON.
 boost::json::value parse_reply(std::string_view body);
+// A string of a reply without its quotes, or any other value as JSON.
+std::string reply_text(const boost::json::value& value);
+
 // Prints a body that is JSON already.
 void print_reply(std::string_view body);
 
@@ -60,8 +63,5 @@ struct JobId {
 
 // The Unix user running this command.
 std::string local_user();
-
-// "1 job", "2 jobs".
-std::string count_of(std::size_t count, std::string_view noun);
 
 }  // namespace parley::cli

@@ -54,7 +54,7 @@ Table held_machine_table(const reservations::HoldAccount& account) {
                {"CORE-HOURS", Cells::numbers}});
   for (const auto& [hold, seconds] : account.entries) {
     table.add_row({hold.machine, hold.job, format_time(hold.since), format_weight(hold.idle_cores),
-                   format_weight(seconds / 3600)});
+                   format_hours(seconds)});
   }
   return table;
 }
@@ -74,7 +74,7 @@ void run_quotas(const LedgerOptions& options) {
                 held_machine_table(summary.holds)});
   if (summary.holds.idle_core_seconds > 0) {
     print(fmt::format("\nHolds have cost {} idle core-hours in all.\n",
-                      format_weight(summary.holds.idle_core_seconds / 3600)));
+                      format_hours(summary.holds.idle_core_seconds)));
   }
 }
 

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <memory>
 
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 #include "collector/ad_store.h"
@@ -61,8 +60,7 @@ std::string rebalance_pool(const RebalanceFlags& flags,
 }
 
 std::string cell_of(const boost::json::value& object, const char* name) {
-  const boost::json::value& value = object.at(name);
-  return value.is_string() ? std::string(value.get_string()) : boost::json::serialize(value);
+  return reply_text(object.at(name));
 }
 
 Table imbalance_table(const boost::json::array& imbalances) {

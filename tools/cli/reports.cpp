@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/format.h>
-
 #include "tools/cli/output.h"
 
 namespace parley::cli {
@@ -51,10 +49,7 @@ class TimedRows {
       : times_(times), table_(with_time(std::move(columns))) {}
 
   void add(std::size_t match, std::vector<std::string> cells) {
-    if (!times_.empty()) {
-      const std::string time = format_time(times_[match]);
-      cells.insert(cells.begin(), time.substr(0, time.rfind(':')));
-    }
+    if (!times_.empty()) cells.insert(cells.begin(), format_minute(times_[match]));
     table_.add_row(std::move(cells));
   }
 
@@ -196,7 +191,7 @@ void write_evictions(Json& json, std::span<const Match> matches) {
 void write_fields(Json& json, const GroupShare& group) {
   const bool configured = group.quota_kind != config::QuotaKind::none;
   json.field("name", group.name)
-      .field("parent", group.parent.empty() ? std::nullopt : std::optional(group.parent))
+      .field("parent", or_null(group.parent))
       .field("quota", group.quota)
       .field("demand", group.demand)
       .field("usage", group.usage)

@@ -48,7 +48,7 @@ void write_booking_uses(Json& json, const Summary& summary) {
   for (const simulator::BookingUse& one : summary.bookings) {
     json.begin_object().field("id", one.id).field("group", one.group).field("user", one.user);
     json.field("made", one.made).field("status", one.status);
-    json.field("reason", one.reason.empty() ? std::nullopt : std::optional(one.reason));
+    json.field("reason", or_null(one.reason));
     if (one.extent) {
       json.field("start", one.extent->start).field("end", one.extent->end);
     } else {

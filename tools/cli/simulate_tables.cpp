@@ -16,11 +16,6 @@ using simulator::Summary;
 using simulator::Verdict;
 
 std::string share_text(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
-std::string work_hours(double seconds) { return format_weight(seconds / 3600); }
-
-std::string replayed_jobs(std::size_t count) {
-  return fmt::format("{} job{}", count, count == 1 ? "" : "s");
-}
 
 std::string wait_text(const Service& one, auto seconds) {
   return one.started > 0 ? format_duration(static_cast<double>(seconds)) : "-";
@@ -34,7 +29,7 @@ void print_headline(const Trial& trial) {
   const Summary& summary = trial.summary;
   const Service& all = summary.groups.front();
   print(fmt::format("With {}: {} over {}, in a pool of {}.\n", trial_name(trial),
-                    replayed_jobs(all.jobs),
+                    count_of(all.jobs, "job"),
                     format_duration(static_cast<double>(summary.end - summary.start)),
                     format_weight(summary.pool_size)));
   const std::optional<double> pressed = summary.utilisation_while_waiting;
@@ -42,14 +37,14 @@ void print_headline(const Trial& trial) {
       fmt::format("The pool was {} used{}.\n", share_text(summary.utilisation),
                   pressed ? fmt::format(", and {} while jobs waited", share_text(*pressed)) : ""));
   for (const auto& [reason, jobs] : summary.unfinished) {
-    print(fmt::format("{} never finished: {}.\n", replayed_jobs(jobs), reason));
+    print(fmt::format("{} never finished: {}.\n", count_of(jobs, "job"), reason));
   }
   if (all.overruns > 0) {
-    print(fmt::format("{} stopped at MaxRuntime.\n", replayed_jobs(all.overruns)));
+    print(fmt::format("{} stopped at MaxRuntime.\n", count_of(all.overruns, "job")));
   }
   if (summary.held_core_seconds > 0) {
     print(fmt::format("Holds for wide jobs cost {} idle core-hours.\n",
-                      work_hours(summary.held_core_seconds)));
+                      format_hours(summary.held_core_seconds)));
   }
   if (summary.delays.longest > 0) {
     print(fmt::format("Changes waited {} for a cycle on average, and {} at most; see --interval.\n",
@@ -75,7 +70,7 @@ void print_services(const Column& first, const std::vector<Service>& services,
     shares.add_row({indented_name(one), share_text(summary.share(one.promise.promised)),
                     share_text(summary.share(one.promise.due)),
                     share_text(summary.share(one.delivered)), std::to_string(one.evictions),
-                    work_hours(one.lost)});
+                    format_hours(one.lost)});
     if (one.jobs == 0) continue;
     waits.add_row({indented_name(one), std::to_string(one.jobs), wait_text(one, one.waits.mean),
                    wait_text(one, one.waits.median), wait_text(one, one.waits.p95),
@@ -96,9 +91,9 @@ void print_booking_uses(const std::vector<simulator::BookingUse>& bookings) {
     }
     if (!one.extent) continue;
     const std::optional<simulator::Delays>& late = one.lateness;
-    table.add_row({one.id, work_hours(one.booked_core_seconds), work_hours(one.used_core_seconds),
-                   std::to_string(one.jobs), std::to_string(one.started),
-                   late ? format_duration(late->mean) : "-",
+    table.add_row({one.id, format_hours(one.booked_core_seconds),
+                   format_hours(one.used_core_seconds), std::to_string(one.jobs),
+                   std::to_string(one.started), late ? format_duration(late->mean) : "-",
                    late ? format_duration(static_cast<double>(late->longest)) : "-"});
   }
   print_tables({table});
@@ -117,7 +112,7 @@ Table difference_table(Column first, const std::vector<Difference>& differences)
     };
     table.add_row({one.name, std::string(to_string(one.verdict)),
                    change([](const Service& s) { return wait_text(s, s.waits.mean); }),
-                   change([](const Service& s) { return work_hours(s.lost); }),
+                   change([](const Service& s) { return format_hours(s.lost); }),
                    change([](const Service& s) { return std::to_string(s.unfinished); })});
   }
   return table;

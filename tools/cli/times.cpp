@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ctime>
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include "classad/support/text.h"
@@ -102,8 +103,12 @@ std::string format_time(std::int64_t time) {
   const std::time_t seconds = time;
   std::tm parts{};
   if (localtime_r(&seconds, &parts) == nullptr) return std::to_string(time);
-  return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", std::int64_t{1900} + parts.tm_year,
-                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec);
+  return fmt::format("{:%F %T}", parts);
+}
+
+std::string format_minute(std::int64_t time) {
+  const std::string text = format_time(time);
+  return text.substr(0, text.rfind(':'));
 }
 
 std::string format_duration(double seconds) {

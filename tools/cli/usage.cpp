@@ -148,8 +148,6 @@ std::string weight_or_dash(std::optional<double> weight) {
   return weight ? format_weight(*weight) : "-";
 }
 
-std::string hours_text(double seconds) { return format_weight(seconds / 3600); }
-
 // Best priority first.
 Table submitter_table(std::vector<SubmitterAccount> submitters) {
   std::stable_sort(submitters.begin(), submitters.end(),
@@ -166,7 +164,7 @@ Table submitter_table(std::vector<SubmitterAccount> submitters) {
     const SubmitterStanding& standing = submitter.standing;
     table.add_row({submitter.name, weight_or_dash(priority_of(submitter)),
                    format_weight(standing.real_priority), weight_or_dash(submitter.factor),
-                   format_weight(standing.usage), hours_text(standing.accumulated_seconds),
+                   format_weight(standing.usage), format_hours(standing.accumulated_seconds),
                    standing.floor > 0 ? format_weight(standing.floor) : "-",
                    weight_or_dash(standing.ceiling)});
   }
@@ -183,7 +181,7 @@ Table group_usage_table(const Accounts& accounts) {
     const accountant::GroupShare& group = accounts.groups[i];
     const accountant::GroupStanding& standing = accounts.group_standings[i];
     table.add_row({group.name, format_weight(group.quota), format_weight(group.usage),
-                   format_weight(standing.past_usage), hours_text(standing.accumulated_seconds)});
+                   format_weight(standing.past_usage), format_hours(standing.accumulated_seconds)});
   }
   return table;
 }
@@ -191,7 +189,7 @@ Table group_usage_table(const Accounts& accounts) {
 void write_submitter(Json& json, const SubmitterAccount& submitter) {
   json.begin_object()
       .field("name", submitter.name)
-      .field("group", submitter.group.empty() ? std::nullopt : std::optional(submitter.group))
+      .field("group", or_null(submitter.group))
       .field("priority", priority_of(submitter))
       .field("real_priority", submitter.standing.real_priority)
       .field("factor", submitter.factor)

@@ -66,7 +66,7 @@ std::vector<std::string> period_notes(const PeriodReport& report) {
     notes.push_back(
         fmt::format("the pool has {} more hours with no date, imported or from an "
                     "older ledger; plain 'parley usage' includes them",
-                    format_weight(whole.undated_seconds / kSecondsInHour)));
+                    format_hours(whole.undated_seconds)));
   }
   return notes;
 }
@@ -88,7 +88,7 @@ std::vector<std::string> period_cells(const PeriodRow& row, Breakdown by) {
     cells[0].insert(0, 2 * (1 + std::ranges::count(row.name, '.')), ' ');
   }
   const auto hours = [&row](double seconds) {
-    return (is_estimate(row) ? "~" : "") + format_weight(seconds / kSecondsInHour);
+    return (is_estimate(row) ? "~" : "") + format_hours(seconds);
   };
   const auto& [delivered, promised, due, waiting] = row.seconds;
   cells.insert(cells.end(),
@@ -126,7 +126,7 @@ void print_period_json(const PeriodReport& report, const std::vector<std::string
     if (words.parent.empty()) {
       json.field("since", row.step.since).field("until", row.step.until);
     } else {
-      json.field(words.parent, row.parent.empty() ? std::nullopt : std::optional(row.parent));
+      json.field(words.parent, or_null(row.parent));
     }
     for (const auto& [name, seconds] : kPeriodFigures) {
       json.field(fmt::format("{}_seconds", name), row.seconds.*seconds);

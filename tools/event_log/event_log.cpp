@@ -6,10 +6,10 @@
 #include <ctime>
 #include <system_error>
 #include <thread>
-#include <tuple>
 #include <utility>
 
 #include <fcntl.h>
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -48,10 +48,8 @@ std::string event(Kind kind, const Stamp& stamp, std::string_view body) {
   const std::time_t time = stamp.time;
   std::tm local{};
   localtime_r(&time, &local);
-  return fmt::format("{:03} ({:03}.{:03}.000) {}-{:02}-{:02} {:02}:{:02}:{:02} {}...\n",
-                     static_cast<int>(kind), stamp.cluster, stamp.process, local.tm_year + 1900,
-                     local.tm_mon + 1, local.tm_mday, local.tm_hour, local.tm_min, local.tm_sec,
-                     body);
+  return fmt::format("{:03} ({:03}.{:03}.000) {:%F %T} {}...\n", static_cast<int>(kind),
+                     stamp.cluster, stamp.process, local, body);
 }
 
 std::string days_and_time(double seconds) {
