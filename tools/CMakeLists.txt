@@ -30,6 +30,7 @@ parley_library(commands
   cli/history.cpp
   cli/history_filter.cpp
   cli/job_actions.cpp
+  cli/job_id.cpp
   cli/ledger_options.cpp
   cli/listing.cpp
   cli/live_submit.cpp
@@ -41,6 +42,7 @@ parley_library(commands
   cli/pool_options.cpp
   cli/progress.cpp
   cli/queue.cpp
+  cli/queue_tables.cpp
   cli/quotas.cpp
   cli/rebalance.cpp
   cli/reserve.cpp
@@ -58,6 +60,8 @@ parley_library(commands
   cli/usage.cpp
   cli/usage_period.cpp
   cli/usage_period_report.cpp
+  cli/usage_report.cpp
+  cli/usage_terms.cpp
   cli/wait.cpp
   cli/why.cpp
   cli/why_report.cpp

@@ -9,6 +9,7 @@
 #include "classad/parse.h"
 #include "classad/support/text.h"
 #include "collector/protocol.h"
+#include "tools/cli/job_id.h"
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
 #include "tools/event_log/event_log.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,21 +44,6 @@ std::string reply_text(const boost::json::value& value);
 
 // Prints a body that is JSON already.
 void print_reply(std::string_view body);
-
-// "12", "12.0" or "schedd#12.0".
-struct JobId {
-  std::string schedd;
-  std::int64_t cluster = 0;
-  std::optional<std::int64_t> process;
-
-  // Empty for a word that is not meant as an id. A malformed id is wrong usage.
-  static std::optional<JobId> parse(std::string_view word);
-  // Throws Error if it is another schedd's.
-  void check_schedd(PoolClient& pool) const;
-  std::string text() const;
-  // An expression that holds of just these jobs.
-  std::string constraint() const;
-};
 
 // The Unix user running this command.
 std::string local_user();

@@ -11,8 +11,8 @@
 #include "tools/cli/plan_report.h"
 #include "tools/cli/pool_client.h"
 #include "tools/cli/pool_options.h"
-#include "tools/cli/reports.h"
 #include "tools/cli/snapshot_options.h"
+#include "tools/cli/table.h"
 
 namespace parley::cli {
 namespace {

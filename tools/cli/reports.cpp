@@ -142,14 +142,6 @@ Table eviction_table(std::span<const Match> matches, std::span<const std::int64_
   return rows.finish();
 }
 
-void print_tables(std::initializer_list<Table> tables) {
-  for (const Table& table : tables) {
-    if (table.empty()) continue;
-    print("\n");
-    print_table(table);
-  }
-}
-
 void write_groups(Json& json, std::span<const GroupShare> groups) {
   json.key("groups").begin_array();
   for (const GroupShare& group : groups) {

@@ -19,9 +19,6 @@ Table match_table(std::span<const accountant::Match> matches,
 Table eviction_table(std::span<const accountant::Match> matches,
                      std::span<const std::int64_t> times = {});
 
-// Prints those that have rows, with a blank line before each.
-void print_tables(std::initializer_list<Table> tables);
-
 // These add the fields "groups", "limits", "matches" and "evictions" to an open object.
 void write_groups(Json& json, std::span<const accountant::GroupShare> groups);
 void write_limits(Json& json, std::span<const accountant::LimitUse> limits);

@@ -8,7 +8,7 @@
 #include "negotiator/reservations/reservation.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pool_client.h"
-#include "tools/cli/reports.h"
+#include "tools/cli/table.h"
 
 namespace parley::cli {
 namespace {

@@ -160,6 +160,48 @@ std::vector<simulator::Order> orders_named_in(const SimulateOptions& options, Wa
   return orders;
 }
 
+// Each with the name of its file.
+using Scenarios = std::vector<std::pair<std::string, simulator::Scenario>>;
+
+Scenarios load_scenarios(const SimulateOptions& options, const simulator::SwfGroups& swf_groups,
+                         Warnings& warnings) {
+  Scenarios scenarios;
+  scenarios.emplace_back(options.config, load_scenario(options.config, warnings));
+  if (!options.compare.empty()) {
+    scenarios.emplace_back(options.compare, load_scenario(options.compare, warnings));
+  }
+  for (const auto& [config, scenario] : scenarios) {
+    warn_of_unlisted_groups(swf_groups, config, scenario.policy, warnings);
+  }
+  if (!options.priorities.empty()) {
+    const classad::AdFile priorities = classad::read_ads(options.priorities);
+    warnings.insert(warnings.end(), priorities.warnings.begin(), priorities.warnings.end());
+    for (auto& [config, scenario] : scenarios) {
+      apply_priorities(scenario.standings, priorities, scenario.policy, warnings);
+    }
+  }
+  return scenarios;
+}
+
+// Its machines view the store.
+Simulation load_simulation(const SimulateOptions& options, const simulator::SwfGroups& swf_groups,
+                           std::vector<simulator::Order> orders, const collector::AdStore& store,
+                           const config::Policy& policy, Warnings& warnings) {
+  const auto read_jobs = [&](const classad::ReadOptions& how) {
+    return simulator::read_workload(options.workload, swf_groups, how, warnings);
+  };
+  Simulation simulation{options.workload, read_with_progress(options.workload, read_jobs),
+                        simulator::empty_machines(store.snapshot().machines)};
+  std::ranges::move(orders, std::back_inserter(simulation.workload.orders));
+  expand_daemons(simulation.workload, simulation.machines, policy, warnings);
+  if (simulation.workload.jobs.empty()) {
+    warnings.push_back({{options.workload},
+                        "there is no job to replay; give the output of `condor_history -long`, "
+                        "an SWF trace, or a server's ledger"});
+  }
+  return simulation;
+}
+
 Trial run_trial(const Simulation& simulation, const std::string& config,
                 const simulator::Scenario& scenario, unsigned interval, Warnings& warnings) {
   Progress progress(config.empty() ? "replaying" : "replaying with " + config);
@@ -172,6 +214,18 @@ Trial run_trial(const Simulation& simulation, const std::string& config,
   warn_of_idle_groups(trial, warnings);
   warn_of_spared_jobs(trial, scenario.policy, warnings);
   return trial;
+}
+
+// A warning that the trial before gave is not repeated.
+void run_trials(Simulation& simulation, const Scenarios& scenarios, unsigned interval) {
+  Warnings given;
+  for (const auto& [config, scenario] : scenarios) {
+    Warnings found;
+    simulation.trials.push_back(run_trial(simulation, config, scenario, interval, found));
+    std::erase_if(found, [&](const auto& one) { return std::ranges::count(given, one) > 0; });
+    print_warnings(found);
+    given = std::move(found);
+  }
 }
 
 void write_report(const std::string& path, const Simulation& simulation) {
@@ -187,45 +241,14 @@ void run_simulate(const SimulateOptions& options) {
   check_simulate_files(options);
   const simulator::SwfGroups swf_groups = parse_swf_groups(options.swf_groups);
   Warnings warnings;
-  std::vector<std::pair<std::string, simulator::Scenario>> scenarios;
-  scenarios.emplace_back(options.config, load_scenario(options.config, warnings));
-  if (!options.compare.empty()) {
-    scenarios.emplace_back(options.compare, load_scenario(options.compare, warnings));
-  }
-  for (const auto& [config, scenario] : scenarios) {
-    warn_of_unlisted_groups(swf_groups, config, scenario.policy, warnings);
-  }
-  if (!options.priorities.empty()) {
-    const classad::AdFile priorities = classad::read_ads(options.priorities);
-    warnings.insert(warnings.end(), priorities.warnings.begin(), priorities.warnings.end());
-    for (auto& [config, scenario] : scenarios) {
-      apply_priorities(scenario.standings, priorities, scenario.policy, warnings);
-    }
-  }
-
+  const Scenarios scenarios = load_scenarios(options, swf_groups, warnings);
   std::vector<simulator::Order> orders = orders_named_in(options, warnings);
   const collector::AdStore store(read_machine_files(options.machines), {}, 1, warnings);
-  const auto read_jobs = [&](const classad::ReadOptions& how) {
-    return simulator::read_workload(options.workload, swf_groups, how, warnings);
-  };
-  Simulation simulation{options.workload, read_with_progress(options.workload, read_jobs),
-                        simulator::empty_machines(store.snapshot().machines)};
-  std::ranges::move(orders, std::back_inserter(simulation.workload.orders));
-  expand_daemons(simulation.workload, simulation.machines, scenarios.front().second.policy,
-                 warnings);
-  if (simulation.workload.jobs.empty()) {
-    warnings.push_back({{options.workload},
-                        "there is no job to replay; give the output of `condor_history -long`, "
-                        "an SWF trace, or a server's ledger"});
-  }
-  print_warnings(std::exchange(warnings, {}));
+  Simulation simulation = load_simulation(options, swf_groups, std::move(orders), store,
+                                          scenarios.front().second.policy, warnings);
+  print_warnings(warnings);
 
-  for (const auto& [config, scenario] : scenarios) {
-    Warnings found;
-    simulation.trials.push_back(run_trial(simulation, config, scenario, options.interval, found));
-    std::erase_if(found, [&](const auto& one) { return std::ranges::count(warnings, one) > 0; });
-    print_warnings(warnings = std::move(found));
-  }
+  run_trials(simulation, scenarios, options.interval);
   if (!options.report.empty()) write_report(options.report, simulation);
   if (options.json) return print_json(simulation_json(simulation, SimulationDetail::jobs));
   print_simulation(simulation);

@@ -4,8 +4,8 @@
 
 #include "classad/support/unicode.h"
 #include "tools/cli/output.h"
-#include "tools/cli/reports.h"
 #include "tools/cli/simulate.h"
+#include "tools/cli/table.h"
 
 namespace parley::cli {
 namespace {

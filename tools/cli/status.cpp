@@ -7,8 +7,8 @@
 
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
-#include "tools/cli/reports.h"
 #include "tools/cli/status_machines.h"
+#include "tools/cli/table.h"
 
 namespace parley::cli {
 namespace {

@@ -93,4 +93,12 @@ std::string Table::render(std::optional<std::size_t> width) const {
 
 void print_table(const Table& table) { print(table.render(terminal_width())); }
 
+void print_tables(std::initializer_list<Table> tables) {
+  for (const Table& table : tables) {
+    if (table.empty()) continue;
+    print("\n");
+    print_table(table);
+  }
+}
+
 }  // namespace parley::cli

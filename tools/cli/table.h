@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,5 +43,8 @@ class Table {
 
 // Fits the table to the terminal. Nothing is cut when standard output is not one.
 void print_table(const Table& table);
+
+// Prints those that have rows, with a blank line before each.
+void print_tables(std::initializer_list<Table> tables);
 
 }  // namespace parley::cli

@@ -5,7 +5,7 @@
 
 #include "tools/cli/csv.h"
 #include "tools/cli/output.h"
-#include "tools/cli/reports.h"
+#include "tools/cli/table.h"
 #include "tools/cli/usage_period.h"
 
 namespace parley::cli {

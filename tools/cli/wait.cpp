@@ -8,6 +8,7 @@
 
 #include "collector/protocol.h"
 #include "tools/cli/books.h"
+#include "tools/cli/job_id.h"
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
 

@@ -4,6 +4,7 @@
 
 #include "accountant/ledger/tables.h"
 #include "collector/ad_store.h"
+#include "tools/cli/job_id.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pool_client.h"
 #include "tools/cli/pool_options.h"

@@ -5,7 +5,7 @@
 #include "classad/support/unicode.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pool_client.h"
-#include "tools/cli/reports.h"
+#include "tools/cli/table.h"
 
 namespace parley::cli {
 namespace {
