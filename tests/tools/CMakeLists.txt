@@ -55,4 +55,5 @@ target_link_libraries(live_bench PRIVATE parley_test_processes)
 parley_compile_options(live_bench)
 add_dependencies(live_bench parley)
 
+add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes_test)
 add_test(NAME demo COMMAND ${PROJECT_SOURCE_DIR}/tools/example/tour $<TARGET_FILE:parley>)
