@@ -1,7 +1,5 @@
 "use strict";
 
-const sum = (figures) => figures.reduce((total, figure) => total + figure, 0);
-
 // The headline figures, or what to do about an empty pool.
 function headlinePanel() {
   const {element} = Dom;

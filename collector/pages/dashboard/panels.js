@@ -1,5 +1,10 @@
 "use strict";
 
+const sum = (figures) => figures.reduce((total, figure) => total + figure, 0);
+
+const figureColumn = (title, figure, extra = "") =>
+  ({title, class: `number ${extra}`, cell: (row) => Format.number(figure(row))});
+
 // The parts that panels are made of. A panel is {element, refresh(summary)}.
 const Panels = (() => {
   const {element} = Dom;

@@ -1,8 +1,5 @@
 "use strict";
 
-const figureColumn = (title, figure, extra = "") =>
-  ({title, class: `number ${extra}`, cell: (row) => Format.number(figure(row))});
-
 function groupsPanel() {
   // A subgroup stands under its parent, and so needs only the last part of its name.
   function name(group, shown) {
