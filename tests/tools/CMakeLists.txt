@@ -9,6 +9,8 @@ parley_test(tools "parley_commands;parley_test_processes"
   eval_test.cpp
   frame_test.cpp
   help_test.cpp
+  manual.cpp
+  manual_test.cpp
   negotiate_test.cpp
   reports_test.cpp
 )
@@ -42,7 +44,7 @@ add_dependencies(reserve_bench parley)
 parley_compile_options(reserve_bench)
 
 parley_test(simulate "parley_accountant;parley_test_processes"
-  simulate_bookings_test.cpp simulate_placement_test.cpp simulate_test.cpp tuning_guide_test.cpp
+  simulate_bookings_test.cpp simulate_placement_test.cpp simulate_test.cpp
   wide_jobs_test.cpp)
 add_dependencies(simulate_tests parley)
 
