@@ -12,38 +12,46 @@ void AdWriter::put(const classad::Ad& ad) {
     trees_.clear();
     remembered_bytes_ = 0;
   }
-  // Of two attributes with one name, the later stands for HTCondor too.
-  const std::size_t inherited = ad.base() ? ad.base()->own().size() : 0;
-  channel_.put_integer(static_cast<std::int64_t>(inherited + ad.own().size()));
-  if (ad.base()) channel_.put_bytes(encoded_base(ad));
-  channel_.put_bytes(encode(ad.own()));
-}
-
-std::string AdWriter::encode(std::span<const classad::Attribute> attributes) {
   std::string encoded;
-  std::string line;
-  for (const auto& [name, expr] : attributes) {
-    if (!channel_.packets().is_encrypted() && is_secret_attribute(name.text())) {
-      throw Error("a secret cannot be sent to it without encryption");
+  std::size_t count = ad.own().size();
+  if (ad.base() != nullptr) {
+    const Base& base = encoded_base(ad);
+    const auto inherited = ad.base()->own();
+    auto own = ad.own().begin();
+    for (std::size_t n = 0; n < inherited.size(); ++n) {
+      while (own != ad.own().end() && own->name.key() < inherited[n].name.key()) ++own;
+      if (own != ad.own().end() && own->name == inherited[n].name) continue;
+      encoded.append(base.encoded, base.starts[n], base.starts[n + 1] - base.starts[n]);
+      ++count;
     }
-    line.assign(name.text()).append(" = ");
-    if (expr.literal()) {
-      line += unparse(expr, classad::Syntax::old_style);
-    } else {
-      line += tree_text(expr);
-    }
-    channel_.encode_text(line, encoded);
   }
-  return encoded;
+  for (const classad::Attribute& attribute : ad.own()) encode(attribute, encoded);
+  channel_.put_integer(static_cast<std::int64_t>(count)).put_bytes(encoded);
 }
 
-const std::string& AdWriter::encoded_base(const classad::Ad& ad) {
-  auto found = bases_.find(ad.base());
-  if (found == bases_.end()) {
-    found = bases_.emplace(ad.base(), Base{ad, encode(ad.base()->own())}).first;
-    remembered_bytes_ += sizeof(Base) + found->second.encoded.size();
+void AdWriter::encode(const classad::Attribute& attribute, std::string& out) {
+  const auto& [name, expr] = attribute;
+  if (!channel_.packets().is_encrypted() && is_secret_attribute(name.text())) {
+    throw Error("a secret cannot be sent to it without encryption");
   }
-  return found->second.encoded;
+  std::string line = std::string(name.text()) + " = ";
+  if (expr.literal()) {
+    line += unparse(expr, classad::Syntax::old_style);
+  } else {
+    line += tree_text(expr);
+  }
+  channel_.encode_text(line, out);
+}
+
+const AdWriter::Base& AdWriter::encoded_base(const classad::Ad& ad) {
+  if (const auto found = bases_.find(ad.base()); found != bases_.end()) return found->second;
+  Base base{.keeper = ad, .starts = {0}};
+  for (const classad::Attribute& attribute : ad.base()->own()) {
+    encode(attribute, base.encoded);
+    base.starts.push_back(base.encoded.size());
+  }
+  remembered_bytes_ += sizeof(Base) + base.encoded.size();
+  return bases_.emplace(ad.base(), std::move(base)).first->second;
 }
 
 const std::string& AdWriter::tree_text(const classad::Expr& tree) {

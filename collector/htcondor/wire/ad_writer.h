@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "classad/ad.h"
 #include "collector/htcondor/wire/channel.h"
@@ -22,13 +22,14 @@ class AdWriter {
   struct Base {
     classad::Ad keeper;  // so that no other base takes its address
     std::string encoded;
+    std::vector<std::size_t> starts;  // of each attribute, and then the end
   };
   struct TreeHash {
     std::size_t operator()(const classad::Expr& tree) const { return hash_value(tree); }
   };
 
-  std::string encode(std::span<const classad::Attribute> attributes);
-  const std::string& encoded_base(const classad::Ad& ad);
+  void encode(const classad::Attribute& attribute, std::string& out);
+  const Base& encoded_base(const classad::Ad& ad);
   const std::string& tree_text(const classad::Expr& tree);
 
   Channel& channel_;

@@ -12,7 +12,7 @@ namespace parley::wire {
 
 // Limits on one message that arrives, in bytes.
 inline constexpr std::uint64_t kLargestHandshake = std::uint64_t{64} << 10;
-inline constexpr std::uint64_t kLargestRequest = std::uint64_t{1} << 20;
+inline constexpr std::uint64_t kLargestRequest = std::uint64_t{256} << 10;
 inline constexpr std::uint64_t kLargestReply = std::uint64_t{4} << 30;
 inline constexpr std::size_t kLongestString = std::size_t{16} << 20;
 

@@ -8,6 +8,7 @@
 
 #include "collector/htcondor/wire/ad_writer.h"
 #include "collector/htcondor/wire/channel.h"
+#include "collector/htcondor/wire/vocabulary.h"
 
 namespace parley::wire {
 namespace {
@@ -23,6 +24,7 @@ constexpr std::string_view kSecretMark("ZKM\0", 4);
 struct Connection::Impl {
   std::unique_ptr<Channel> channel;
   std::shared_ptr<classad::io::ExpressionCache> expressions;
+  Vocabulary* vocabulary;
   AdWriter ad_writer{*channel};
   bool broken = false;
 
@@ -39,8 +41,9 @@ struct Connection::Impl {
 };
 
 Connection::Connection(std::unique_ptr<Channel> channel,
-                       std::shared_ptr<classad::io::ExpressionCache> expressions)
-    : impl_(new Impl{std::move(channel), std::move(expressions)}) {}
+                       std::shared_ptr<classad::io::ExpressionCache> expressions,
+                       Vocabulary* vocabulary)
+    : impl_(new Impl{std::move(channel), std::move(expressions), vocabulary}) {}
 
 Connection::~Connection() = default;
 Connection::Connection(Connection&&) noexcept = default;
@@ -126,6 +129,7 @@ void Connection::read_ad(AdBatch& batch, AdEnding ending) {
       if (attribute == kSecretMark) {
         batch.add_secret(channel.read_terminated());
       } else {
+        if (impl_->vocabulary) impl_->vocabulary->admit(attribute);
         batch.add(attribute, *impl_->expressions);
       }
     }

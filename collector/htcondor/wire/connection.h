@@ -15,6 +15,7 @@
 namespace parley::wire {
 
 class Channel;
+class Vocabulary;
 
 using Deadline = std::chrono::steady_clock::time_point;
 
@@ -33,8 +34,10 @@ enum class AdEnding { types, none };
 // then of no more use. One connection serves one thread at a time.
 class Connection {
  public:
+  // For Client and Server. Ads that arrive are held to `vocabulary`, if there is one.
   Connection(std::unique_ptr<Channel> channel,
-             std::shared_ptr<classad::io::ExpressionCache> expressions);
+             std::shared_ptr<classad::io::ExpressionCache> expressions,
+             Vocabulary* vocabulary = nullptr);
   ~Connection();  // Drops what has not been flushed.
   Connection(Connection&&) noexcept;
   Connection& operator=(Connection&&) noexcept;

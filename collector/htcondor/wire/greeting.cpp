@@ -84,8 +84,12 @@ class Greeting {
       if (!has_word(accepted, "TOKEN")) refuse_methods(accepted, "IDTOKENS");
       const Token& token = choose_token(decided);
       if (!offer(kTokenMethod)) throw Error("it names IDTOKENS, but then declines it");
-      give_token_proof(channel_, token, credentials_.random);
-      return read_no_key();
+      const Proof proof = give_token_proof(channel_, token, credentials_.random);
+      if (proof.failure.empty()) return read_no_key();
+      // Told that no other method follows, the daemon logs its reason.
+      channel_.put_integer(0).end_message();
+      channel_.packets().flush();
+      throw Error(proof.failure);
     }
     const bool uses_folder = has_word(policy_.methods, "FS") && has_word(accepted, "FS") &&
                              channel_.transport().peer_is_local();

@@ -23,8 +23,8 @@ struct Proof {
 };
 
 // IDTOKENS. The signature never travels: each side shows that it knows it, and the server can know
-// it only from the signing key. Throws unless the server shows that.
-void give_token_proof(Channel& channel, const Token& token, const Random& random);
+// it only from the signing key.
+[[nodiscard]] Proof give_token_proof(Channel& channel, const Token& token, const Random& random);
 // `signature_of` throws Error for claims that it refuses.
 Proof take_token_proof(Channel& channel, const std::function<Secret(const Claims&)>& signature_of,
                        const Random& random);

@@ -11,6 +11,7 @@
 #include "classad/io/expression_cache.h"
 #include "collector/htcondor/wire/admission.h"
 #include "collector/htcondor/wire/sockets.h"
+#include "collector/htcondor/wire/vocabulary.h"
 
 namespace parley::wire {
 
@@ -84,7 +85,7 @@ class Server::Impl {
                             shown(admitted.peer.user));
       channel->limit_messages(kLargestRequest);
       channel->transport().set_deadline(fresh_deadline());
-      Connection connection(std::move(channel), expressions_);
+      Connection connection(std::move(channel), expressions_, &vocabulary_);
       admitted.command.handle(admitted.peer, connection);
       connection.flush();
     } catch (const std::exception& error) {
@@ -106,6 +107,7 @@ class Server::Impl {
 
   ServerOptions options_;
   Sessions sessions_;
+  Vocabulary vocabulary_;
   std::shared_ptr<classad::io::ExpressionCache> expressions_ =
       std::make_shared<classad::io::ExpressionCache>();
   std::stop_source stop_;

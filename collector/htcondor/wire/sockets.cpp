@@ -211,7 +211,9 @@ class Listener::Impl {
         endpoint_{endpoint.host, port_.local_endpoint().port()} {
     accept(port_, false);
     if (!path_.empty()) {
-      if (std::error_code ignored; fs::is_socket(path_, ignored)) fs::remove(path_, ignored);
+      std::error_code ignored;  // Binding tells of any fault.
+      fs::create_directory(fs::path(path_).parent_path(), ignored);
+      if (fs::is_socket(path_, ignored)) fs::remove(path_, ignored);
       accept(handovers_.emplace(loop_, Local::endpoint(path_)), true);
       keep_fresh();
     }

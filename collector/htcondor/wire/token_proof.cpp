@@ -89,7 +89,7 @@ struct ServerTurn {
 
 }  // namespace
 
-void give_token_proof(Channel& channel, const Token& token, const Random& random) {
+Proof give_token_proof(Channel& channel, const Token& token, const Random& random) {
   const Claims& claims = token.claims;
   Exchange exchange{.client = claims.subject.empty() ? claims.id : claims.subject,
                     .client_challenge = random(kChallengeBytes)};
@@ -98,23 +98,25 @@ void give_token_proof(Channel& channel, const Token& token, const Random& random
   channel.end_message();
 
   const ServerTurn turn = ServerTurn::read(channel);
-  if (turn.status != kGoOn) {
-    throw Error("it refuses the token, which may be revoked or too old; its log says why");
-  }
   exchange.server = turn.exchange.server;
   exchange.server_challenge = turn.exchange.server_challenge;
   const Secret key = proof_key(claims, token.signature);
-  if (exchange.server_challenge.size() != kChallengeBytes ||
-      turn.answer != exchange.server_answer(key)) {
-    throw Error(
-        "it does not have the key that signed the token: either the token is not this "
-        "pool's, or the daemon is not");
-  }
+  const bool is_proved = turn.status == kGoOn &&
+                         exchange.server_challenge.size() == kChallengeBytes &&
+                         turn.answer == exchange.server_answer(key);
 
-  put_name(channel.put_integer(kGoOn), exchange.client);
+  // A server that has not proved itself gets no answer to work on.
+  put_name(channel.put_integer(is_proved ? kGoOn : kGiveUp), exchange.client);
   put_counted(channel, exchange.server_challenge);
-  put_counted(channel, exchange.client_answer(key).reveal());
+  put_counted(channel, (is_proved ? exchange.client_answer(key) : Secret()).reveal());
   channel.end_message();
+  if (is_proved) return {};
+  if (turn.status != kGoOn) {
+    return {"it refuses the token, which may be revoked or too old; its log says why"};
+  }
+  return {
+      "it does not have the key that signed the token: either the token is not this pool's, or "
+      "the daemon is not"};
 }
 
 Proof take_token_proof(Channel& channel, const std::function<Secret(const Claims&)>& signature_of,
