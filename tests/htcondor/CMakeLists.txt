@@ -2,3 +2,5 @@
 parley_test(real_pool parley_test_processes real_pool.cpp real_pool_test.cpp)
 add_dependencies(real_pool_tests parley)
 set_tests_properties(real_pool PROPERTIES SKIP_RETURN_CODE 77)
+
+add_subdirectory(wire)
