@@ -3,6 +3,7 @@
 The inputs come from the tests' cases and the example pool, and the words from the manual.
 """
 
+import base64
 import gzip
 import json
 import re
@@ -142,6 +143,30 @@ def pool() -> Seeds:
         yield joined(conversations.CONFIGURATION, {**parts, "bookings": json.dumps([booking])})
 
 
+def wire() -> Seeds:
+    def number(value: int) -> bytes:
+        return value.to_bytes(8, "big")
+
+    def reply(texts: list[str], counted: bool) -> bytes:
+        def string(text: str) -> bytes:
+            return (number(len(text.encode()) + 1) if counted else b"") + text.encode() + b"\0"
+
+        return b"".join(number(1) + number(len(lines) - lines.count("ZKM")) + b"".join(map(string, [*lines, "", ""]))
+                        for lines in map(str.splitlines, texts)) + number(0)
+
+    parts: dict[str, bytes] = {}
+    for line in read("tests/data/wire_recording.txt").splitlines():
+        if not line.startswith("#"):
+            name, text = line.split()
+            parts[name] = parts.get(name, b"") + base64.b64decode(text)
+    yield from (scene[:1].encode() + parts[f"{scene}.heard"] for scene in ("opened", "resumed", "served"))
+    secrets = 'ClaimId = "a"\nChildClaimIds = { "b","c" }\nZKM\nMarked = 1\nA = 1 +\na = {1, [b = 2]}'
+    for texts in (read("tools/example/machines.ads").split("\n\n")[:3], [secrets, secrets, ""]):
+        yield from (b"p" + reply(texts, False), b"e" + reply(texts, True))
+    yield from (b"t" + parts["token"], 't<[::1]:9>#1#[CryptoMethodsList="AES.3DES";ValidCommands="416"]key',
+                "t<10.0.0.1:5?addrs=[2001-db8--7]-6+10.0.0.1-5&sock=a&CCBID=b%231&PrivNet=c&PrivAddr=%3cd:7%3e>")
+
+
 # For each target, its inputs and the pages whose words it should know.
 TARGETS: dict[str, tuple[Callable[[], Seeds], list[str]]] = {
     "expression": (expression, ["classads"]),
@@ -151,6 +176,7 @@ TARGETS: dict[str, tuple[Callable[[], Seeds], list[str]]] = {
     "pool": (pool, ["sharing", "placement", "reservations", "wide-jobs", "simulate"]),
     "messages": (conversations.messages, ["http", "ledger"]),
     "server": (conversations.scripts, ["http", "placement", "reservations"]),
+    "wire": (wire, ["htcondor-wire", "classads"]),
 }
 
 
