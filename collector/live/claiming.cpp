@@ -1,10 +1,10 @@
 #include "collector/live/claiming.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
+#include "classad/support/numbers.h"
 #include "collector/live/ads.h"
 #include "collector/live/placing.h"
 
@@ -161,9 +161,8 @@ void Claiming::evict(const Claim& victim, const Claim& taker,
 
 std::optional<JobKey> parse_job_id(std::string_view id) {
   const auto read = [](std::string_view digits, std::int64_t& number) {
-    const char* end = digits.data() + digits.size();
-    const auto [stop, fault] = std::from_chars(digits.data(), end, number);
-    return fault == std::errc() && stop == end && number >= 0;
+    number = parse_number<std::int64_t>(digits).value_or(-1);
+    return number >= 0;
   };
   const std::size_t dot = id.find('.');
   JobKey key{0, -1};

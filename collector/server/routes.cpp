@@ -1,10 +1,10 @@
 #include "collector/server/routes.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "collector/pages/dashboard.h"
 #include "collector/server/log.h"
@@ -15,13 +15,6 @@ namespace {
 
 using live::Ground;
 using live::Refusal;
-
-std::optional<std::int64_t> whole_number(std::string_view digits) {
-  std::int64_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, fault] = std::from_chars(digits.data(), end, number);
-  return fault == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
 
 http::Response refusal_for(const std::exception_ptr& fault) {
   try {
@@ -74,12 +67,12 @@ std::string Call::parameter(std::string_view name) const {
 
 std::optional<std::int64_t> Call::integer(std::string_view name) const {
   if (!request.query.contains(name)) return std::nullopt;
-  if (const auto number = whole_number(parameter(name))) return number;
+  if (const auto number = parse_number<std::int64_t>(parameter(name))) return number;
   throw Error(fmt::format("the parameter \"{}\" must be a whole number", name));
 }
 
 std::int64_t Call::integer_id() const {
-  if (const auto number = whole_number(id)) return *number;
+  if (const auto number = parse_number<std::int64_t>(id)) return *number;
   throw Error(fmt::format("\"{}\" is no id; give a whole number", id));
 }
 

@@ -1,13 +1,13 @@
 #include "config/macro/expander.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
 
 #include "classad/evaluate.h"
 #include "classad/parse.h"
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "config/macro/functions.h"
 #include "config/macro/limits.h"
@@ -18,19 +18,11 @@ namespace {
 
 using classad::Value;
 
-template <typename Number>
-std::optional<Number> plain_number(std::string_view text) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
-}
-
 std::optional<Value> plain_literal(std::string_view text) {
   if (equal_ignoring_case(text, "true")) return Value::boolean(true);
   if (equal_ignoring_case(text, "false")) return Value::boolean(false);
-  if (const auto integer = plain_number<std::int64_t>(text)) return Value::integer(*integer);
-  const auto real = plain_number<double>(text);
+  if (const auto integer = parse_number<std::int64_t>(text)) return Value::integer(*integer);
+  const auto real = parse_number<double>(text);
   if (real && std::isfinite(*real)) return Value::real(*real);
   return std::nullopt;
 }

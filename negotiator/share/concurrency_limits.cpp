@@ -1,10 +1,10 @@
 #include "negotiator/share/concurrency_limits.h"
 
-#include <charconv>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "negotiator/pool/ad_cursor.h"
 
@@ -12,10 +12,8 @@ namespace parley::negotiator {
 namespace {
 
 std::optional<double> positive_number(std::string_view text) {
-  double number = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool whole_text = fault == std::errc() && end == text.data() + text.size();
-  return whole_text && std::isfinite(number) && number > 0 ? std::optional(number) : std::nullopt;
+  const std::optional<double> number = parse_number<double>(text);
+  return number && std::isfinite(*number) && *number > 0 ? number : std::nullopt;
 }
 
 // Spaces separate limits, so "db : 2" would otherwise be three of them.

@@ -1,6 +1,5 @@
 #include "tools/cli/command.h"
 
-#include <charconv>
 #include <cmath>
 #include <new>
 
@@ -9,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "classad/support/error.h"
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "tools/cli/output.h"
 
@@ -35,14 +35,6 @@ CLI::Option* add_value(CLI::App& app, const std::string& name, const std::string
     return true;
   };
   return app.add_option(name, CLI::callback_t(std::move(take_each)), help)->type_name(placeholder);
-}
-
-template <typename Number>
-std::optional<Number> parse_whole_text(std::string_view text) {
-  Number number{};
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (fault != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
 }
 
 // The command being typed, such as "parley config get".
@@ -144,7 +136,7 @@ std::int64_t time_given(const std::string& option, const std::string& given) {
 // The date that a bare year such as 2027, or digits such as 20270116, may be meant for.
 std::optional<std::string> date_resembling(std::string_view digits) {
   if (digits.size() != 4 && digits.size() != 8) return std::nullopt;
-  if (!parse_whole_text<unsigned>(digits)) return std::nullopt;
+  if (!parse_number<unsigned>(digits)) return std::nullopt;
   const std::string_view year = digits.substr(0, 4);
   if (year <= "2000" || year >= "2100") return std::nullopt;
   if (digits == year) return fmt::format("{}-01-01", year);
@@ -191,7 +183,7 @@ void Command::words(const std::string& name, std::vector<std::string>& values,
 void Command::number(const std::string& name, std::optional<double>& value,
                      const std::string& help) {
   add_value(*app_, name, "NUMBER", help, [name, &value](const std::string& given) {
-    value = parse_whole_text<double>(trim(given));
+    value = parse_number<double>(trim(given));
     if (!value || !std::isfinite(*value)) {
       wrong_usage(fmt::format("{} takes a number, not '{}'", name, given));
     }
@@ -201,7 +193,7 @@ void Command::number(const std::string& name, std::optional<double>& value,
 void Command::count(const std::string& name, unsigned& value, unsigned least, unsigned most,
                     const std::string& help) {
   add_value(*app_, name, "N", help, [name, &value, least, most](const std::string& given) {
-    const auto number = parse_whole_text<unsigned>(trim(given));
+    const auto number = parse_number<unsigned>(trim(given));
     if (!number || *number < least || *number > most) {
       wrong_usage(
           fmt::format("{} takes a whole number from {} to {}, not '{}'", name, least, most, given));

@@ -1,9 +1,8 @@
 #include "tools/cli/job_id.h"
 
-#include <charconv>
-
 #include <fmt/core.h>
 
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "tools/cli/command.h"
 
@@ -11,10 +10,8 @@ namespace parley::cli {
 namespace {
 
 std::optional<std::int64_t> id_number(std::string_view digits) {
-  std::int64_t number = 0;
-  const auto [end, fault] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (fault != std::errc{} || end != digits.data() + digits.size() || number < 0) return {};
-  return number;
+  const auto number = parse_number<std::int64_t>(digits);
+  return number >= 0 ? number : std::nullopt;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "tools/cli/times.h"
 
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -8,6 +7,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "classad/support/numbers.h"
 #include "classad/support/text.h"
 
 namespace parley::cli {
@@ -91,10 +91,8 @@ std::int64_t wall_clock() {
 
 std::optional<std::int64_t> parse_time(std::string_view text) {
   text = trim(text);
-  std::int64_t seconds = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-  const bool is_number = fault == std::errc{} && end == text.data() + text.size();
-  const std::optional<std::int64_t> time = is_number ? seconds : parse_iso_time(text);
+  std::optional<std::int64_t> time = parse_number<std::int64_t>(text);
+  if (!time) time = parse_iso_time(text);
   if (!time || *time < 0 || *time > kLastSecondOf9999) return std::nullopt;
   return time;
 }
