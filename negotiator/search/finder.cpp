@@ -39,8 +39,8 @@ Outcome Finder::search(ShapeId shape, Pass pass) {
   const Rulebook* rules = matching_.placement.rulebook(shape);
   Outcome outcome;
   if (rules != nullptr && rules->puts_free_room_first()) {
-    outcome = search_free(shape, pass, *rules);
-    if (!outcome.offer) outcome = search_claimed(shape, pass, *rules, std::move(outcome));
+    outcome = free_room_by_merit(shape, pass, *rules);
+    if (!outcome.offer) outcome = claims_by_merit(shape, pass, *rules, std::move(outcome));
   } else {
     outcome = search_by_rank(shape, pass, rules);
   }
@@ -61,6 +61,7 @@ void Finder::wake(ShapeId shape) {
   if (shape < refused_at_.size()) refused_at_[shape].reset();
 }
 
+// Free and claimed slots compete by the ranks alone; placement only screens them.
 Outcome Finder::search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules) {
   const auto search = [&](Screen* screen) {
     const bool refused = rules != nullptr && rules->check_job();
@@ -80,7 +81,7 @@ Outcome Finder::search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules) 
   });
 }
 
-Outcome Finder::search_free(ShapeId shape, Pass pass, const Rulebook& rules) {
+Outcome Finder::free_room_by_merit(ShapeId shape, Pass pass, const Rulebook& rules) {
   if (shape >= refused_at_.size()) refused_at_.resize(matching_.shapes.size());
   const bool on_trial = matching_.states.is_on_trial();
   if ((!on_trial && refused_at_[shape] == evictions_) || rules.check_job())
@@ -100,14 +101,14 @@ Outcome Finder::search_free(ShapeId shape, Pass pass, const Rulebook& rules) {
 }
 
 // Scores here are relative to the hosts that the job would take if they were empty.
-Outcome Finder::search_claimed(ShapeId shape, Pass pass, const Rulebook& rules, Outcome outcome) {
+Outcome Finder::claims_by_merit(ShapeId shape, Pass pass, const Rulebook& rules, Outcome outcome) {
   const Search search = [&](Screen& screen) {
     Outcome claimed = outcome;
     claimed_room_.search(shape, pass, claimed, &screen);
     return claimed;
   };
   Screen all{&rules};
-  Outcome anywhere = breaking_ties(all, search);
+  Outcome anywhere = search_and_break_ties(all, search);
   if (!anywhere.offer || !rules.scores()) return anywhere;
 
   HostSet accepted = matching_.placement.eligibility().accepted_by(shape);
@@ -143,7 +144,7 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
                          std::optional<Outcome> anywhere) {
   const auto any_will_do = [&]() -> Outcome& {
     Screen all{&rules};
-    return anywhere ? *anywhere : anywhere.emplace(breaking_ties(all, search));
+    return anywhere ? *anywhere : anywhere.emplace(search_and_break_ties(all, search));
   };
   if (hosts.empty()) return std::move(any_will_do());
 
@@ -163,17 +164,18 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
     Screen tier{&rules,
                 [this](SlotId host) { return tier_of_[host] == tiers_; },
                 {few.data(), few.size() <= kFewHosts ? few.size() : 0}};
-    Outcome outcome = breaking_ties(tier, search);
+    Outcome outcome = search_and_break_ties(tier, search);
     if (outcome.offer && (outcome.offer->spares || !any_will_do().offer->spares)) return outcome;
     if (!any_will_do().offer) break;
   }
   return std::move(any_will_do());
 }
 
-Outcome Finder::breaking_ties(Screen& screen, const Search& search) {
+Outcome Finder::search_and_break_ties(Screen& screen, const Search& search) {
   return with_ties_broken(search(screen), screen, search);
 }
 
+// Searches again among the hosts that the tie breaker scores higher, while one ranks as well.
 Outcome Finder::with_ties_broken(Outcome outcome, const Screen& screen, const Search& search) {
   Rule* rule = screen.rules != nullptr ? screen.rules->tie_breaker() : nullptr;
   while (rule != nullptr && outcome.offer) {

@@ -33,13 +33,13 @@ class Finder {
   using Search = std::function<Outcome(Screen&)>;
 
   Outcome search_by_rank(ShapeId shape, Pass pass, const Rulebook* rules);
-  Outcome search_free(ShapeId shape, Pass pass, const Rulebook& rules);
-  Outcome search_claimed(ShapeId shape, Pass pass, const Rulebook& rules, Outcome outcome);
+  Outcome free_room_by_merit(ShapeId shape, Pass pass, const Rulebook& rules);
+  Outcome claims_by_merit(ShapeId shape, Pass pass, const Rulebook& rules, Outcome outcome);
   // Valid until the next search.
   std::span<const SlotId> feasible_hosts(ShapeId shape, const Rulebook& rules);
   Outcome by_merit(const Rulebook& rules, std::span<const SlotId> hosts, const Search& search,
                    std::optional<Outcome> anywhere);
-  static Outcome breaking_ties(Screen& screen, const Search& search);
+  static Outcome search_and_break_ties(Screen& screen, const Search& search);
   static Outcome with_ties_broken(Outcome outcome, const Screen& screen, const Search& search);
 
   Matching& matching_;
