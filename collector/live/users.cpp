@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include <fmt/core.h>
 
@@ -86,12 +85,30 @@ bool changes_promise(const classad::Ad& changes) {
          changes.find(names().reservation) != nullptr;
 }
 
-// Empty if nothing stands in the way.
-std::string_view obstacle(Verb verb, JobStatus status) {
-  if (status == JobStatus::removed) return "it is being removed";
-  if (verb == Verb::hold && status == JobStatus::held) return "it is already held";
-  if (verb == Verb::release && status != JobStatus::held) return "it is not held";
-  return {};
+// Why an action leaves a job as it is.
+struct Skip {
+  std::string_view why;
+  bool always_reported = false;  // else only for a job whose own id was given
+};
+
+std::optional<Skip> skip_for(const Caller& caller, Verb verb, const classad::Ad& changes,
+                             const Job& job) {
+  if (job.status == JobStatus::removed) return Skip{"it is being removed"};
+  if (verb == Verb::hold && job.status == JobStatus::held) return Skip{"it is already held"};
+  if (verb == Verb::release) {
+    if (job.status != JobStatus::held) return Skip{"it is not held"};
+    if (defines(job.ad, names().held_by_admin) && !caller.roles.admin) {
+      return Skip{"an admin held it, so only an admin may release it", true};
+    }
+  }
+  if (verb != Verb::edit) return std::nullopt;
+  if (is_daemon_job(job.ad) && changes.find(names().requirements) != nullptr) {
+    return Skip{"its Requirements pin it; edit its template"};
+  }
+  if (changes_promise(changes) && job.status == JobStatus::running && !caller.roles.admin) {
+    return Skip{"its MaxRuntime and Reservation are fixed while it runs", true};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -157,26 +174,12 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
        Selection(queue_, caller, action).choose(settings_.schedd, report)) {
     const Job& job = queue_.at(key);
     if (!action.constraint.empty() && !constraint.holds(shown(job))) continue;
-    if (const std::string_view why_not = obstacle(verb, job.status); !why_not.empty()) {
-      if (named) report.skipped.push_back({key.text(), std::string(why_not)});
-      continue;
-    }
-    if (verb == Verb::release && defines(job.ad, names().held_by_admin) && !caller.roles.admin) {
-      report.skipped.push_back({key.text(), "an admin held it, so only an admin may release it"});
-      continue;
-    }
-    if (verb == Verb::edit && is_daemon_job(job.ad) &&
-        action.set.find(names().requirements) != nullptr) {
-      if (named)
-        report.skipped.push_back({key.text(), "its Requirements pin it; edit its template"});
+    if (const std::optional<Skip> skip = skip_for(caller, verb, action.set, job)) {
+      if (named || skip->always_reported)
+        report.skipped.push_back({key.text(), std::string(skip->why)});
       continue;
     }
     if (verb == Verb::edit && changes_promise(action.set)) {
-      if (job.status == JobStatus::running && !caller.roles.admin) {
-        report.skipped.push_back(
-            {key.text(), "its MaxRuntime and Reservation are fixed while it runs"});
-        continue;
-      }
       classad::Ad edited = job.ad;
       for (const auto& [name, value] : action.set.own()) edited.set(name, value);
       check_booking(edited, now);
