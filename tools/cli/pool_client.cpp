@@ -21,6 +21,10 @@ std::string how_to_start(const http::Endpoint& endpoint) {
     return "check the address, and that 'parley serve' runs there with --listen";
   }
   const std::filesystem::path folder = std::filesystem::path(endpoint.socket).parent_path();
+  if (folder == kSystemPoolFolder) {
+    return "start the system's pool with 'systemctl start parley-server' or your own with 'parley "
+           "serve --local', or name another with --dir or --server";
+  }
   return fmt::format(
       "start a pool with 'parley serve --local{}', or name another with --dir or --server",
       folder == own_pool_folder() ? "" : " --dir " + folder.string());
