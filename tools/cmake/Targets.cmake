@@ -4,6 +4,8 @@ function(parley_compile_options target)
     -ffp-contract=off
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
     -Wno-sign-conversion -Wno-missing-field-initializers
+    # From g++ 13 on, this suspects any reference that a temporary returns.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
     $<$<BOOL:${PARLEY_WERROR}>:-Werror>)
 endfunction()
 
