@@ -1,17 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string_view>
+#include <string>
 
+#include "accountant/ledger/migrations.h"
 #include "accountant/ledger/sqlite.h"
 
 // What makes a file a ledger, and of which version.
 namespace parley::accountant {
-
-// Step n takes a ledger from version n to n + 1. Steps are only ever added, never edited.
-using Migrations = std::span<const std::string_view>;
-Migrations ledger_migrations();
 
 // 0 for an empty database. Throws Error for another program's database or a version after `newest`.
 // Call it inside a transaction.
