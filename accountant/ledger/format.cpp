@@ -2,23 +2,46 @@
 
 #include <fmt/format.h>
 
-#include "classad/support/error.h"
+#include "accountant/ledger/log_check.h"
 
 namespace parley::accountant {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x50726c79;  // "Prly"
 
-// Checking every page takes time in proportion to the history. In a larger file, damage shows when
-// a command reaches it, and that command's transaction is rolled back.
-constexpr std::uintmax_t kLargestFileCheckedWhole = 32 << 20;
+std::uintmax_t size_or_zero(const std::string& file) {
+  std::error_code absent;
+  const std::uintmax_t size = std::filesystem::file_size(file, absent);
+  return absent ? 0 : size;
+}
+
+// Before SQLite sees them, since it would discard a log that it cannot use.
+void check_file_and_log(const std::string& path) {
+  std::error_code ignored;
+  const std::string log = std::filesystem::weakly_canonical(path, ignored).string() + "-wal";
+  if (size_or_zero(log) == 0) return;
+  if (size_or_zero(path) == 0) {
+    throw sql::Damage(path, fmt::format("the ledger is empty or gone, but its log is there; "
+                                        "restore it from a backup, or move {} away to start afresh",
+                                        log));
+  }
+  if (const auto sound_bytes = find_damage_in_log(log)) {
+    throw sql::Damage(path,
+                      fmt::format("the ledger's log is damaged; restore the ledger from a backup, "
+                                  "or give up its latest changes by cutting {} to {} bytes",
+                                  log, *sound_bytes));
+  }
+}
 
 void check_every_page(sql::Connection& connection) {
+  // SQLite pads a last page that was cut short.
+  const bool is_whole =
+      size_or_zero(connection.path()) % connection.integer("PRAGMA page_size") == 0 ||
+      size_or_zero(connection.path() + "-wal") > 0;
   sql::Statement check(connection, "PRAGMA quick_check(1)");
-  if (check.step() && check.text(0) == "ok") return;
+  if (is_whole && check.step() && check.text(0) == "ok") return;
   connection.confirm_reads();
-  throw Error({connection.path()},
-              "the ledger is damaged; restore it from a backup, or move it away to start afresh");
+  throw sql::Damage(connection.path());
 }
 
 }  // namespace
@@ -56,22 +79,24 @@ void migrate(sql::Transaction& transaction, Migrations migrations) {
 }
 
 std::int64_t inspect_ledger(const std::string& path) {
-  std::error_code not_a_file;
-  const std::uintmax_t size = std::filesystem::file_size(path, not_a_file);
+  check_file_and_log(path);
+  std::error_code fault;
+  if (!std::filesystem::exists(path, fault) && !fault) return 0;
+  if (fault) throw Error({path}, "cannot use the ledger: " + fault.message());
   // SQLite takes a file of one byte for an empty one, and would overwrite it.
-  if (not_a_file || size == 1) throw Error({path}, "this is not a Parley ledger; check the path");
+  if (std::filesystem::file_size(path, fault) == 1 || fault) {
+    throw Error({path}, "this is not a Parley ledger; check the path");
+  }
 
   sql::Connection connection(path, sql::Connection::Mode::read);
   const sql::Transaction reading(connection, sql::Connection::Mode::read);
   const std::int64_t version = format_version(connection, std::ssize(ledger_migrations()));
-  if (size <= kLargestFileCheckedWhole) check_every_page(connection);
+  check_every_page(connection);
   return version;
 }
 
 std::string existing_ledger(const std::string& path) {
-  std::error_code fault;
-  if (std::filesystem::exists(path, fault) && inspect_ledger(path) > 0) return path;
-  if (fault) throw Error({path}, "cannot use the ledger: " + fault.message());
+  if (inspect_ledger(path) > 0) return path;
   throw Error({path}, fmt::format("there is no ledger here; name another with --db, or make one "
                                   "with 'parley negotiate --machines FILE --jobs FILE --db {}'",
                                   path));

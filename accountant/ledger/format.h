@@ -16,7 +16,8 @@ std::int64_t format_version(sql::Connection& connection, std::int64_t newest);
 // Brings the database to the last version, as part of the transaction.
 void migrate(sql::Transaction& transaction, Migrations migrations);
 
-// The version of a file that exists, found without changing it. Also throws Error for damage.
+// The version of a file, found without changing it; 0 if there is none. It reads every page, and
+// also throws Error for damage.
 std::int64_t inspect_ledger(const std::string& path);
 
 // Returns `path` if a sound ledger is there. Otherwise throws Error, which says how to make one.

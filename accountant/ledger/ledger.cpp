@@ -63,18 +63,23 @@ Ledger::Ledger(const std::string& path) : connection_(path, sql::Connection::Mod
 }
 
 Ledger Ledger::open_or_create(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::exists(path, ignored)) inspect_ledger(path);
+  inspect_ledger(path);
   return Ledger(path);
 }
 
 Ledger Ledger::open(const std::string& path) { return Ledger(existing_ledger(path)); }
 
 Ledger Ledger::own(const std::string& path) {
+  const bool was_owned = was_ever_owned(path);
   auto ownership = std::make_unique<Ownership>(path);
+  std::error_code missing;
+  // A server takes the lock and then fills the file, so it was not empty when the last one left.
+  if (inspect_ledger(path) == 0 && was_owned && std::filesystem::file_size(path, missing) == 0) {
+    throw sql::Damage(path);
+  }
   // This fails if the file is there already; any other fault shows when it is opened.
   mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
-  Ledger ledger = open_or_create(path);
+  Ledger ledger(path);
   ledger.ownership_ = std::move(ownership);
   for (const char* suffix : {"", "-wal", "-shm"}) {
     namespace fs = std::filesystem;

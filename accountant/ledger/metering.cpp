@@ -59,14 +59,15 @@ void meter_usage(sql::Connection& connection, Period period, const Standings& af
     one.delivered += change;
     rest->second -= change;
     steady = steady && std::abs(change) <= 1;
-    if (rest->second < 0) rest->second = -take_back(connection, one.name, -rest->second);
+    if (rest->second < 0)
+      rest->second = -take_back(connection, one.name, -rest->second, period.until);
   }
   for (const auto& [name, units] : unexplained) add_undated(connection, std::string(name), units);
 
   if (period.seconds() <= 0) return;
   UsageSpan span = measure_span(period, projection.submitters, read_group_shares(connection));
   span.steady = steady;
-  add_span(connection, span, TimeUnit::minute);
+  add_usage(connection, std::move(span));
 }
 
 void store_matched(sql::Connection& connection, const Cycle& cycle) {

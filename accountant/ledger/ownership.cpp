@@ -39,6 +39,10 @@ Ownership::Ownership(const std::string& ledger)
 
 Ownership::~Ownership() { close(descriptor_); }
 
+bool was_ever_owned(const std::string& ledger) {
+  return access(lock_file_of(ledger).c_str(), F_OK) == 0;
+}
+
 void refuse_if_owned(const std::string& ledger) {
   const int descriptor = open(lock_file_of(ledger).c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return;

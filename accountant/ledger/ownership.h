@@ -18,6 +18,8 @@ class Ownership {
   int descriptor_;
 };
 
+bool was_ever_owned(const std::string& ledger);
+
 // Throws Error if a server owns the ledger. It creates and locks nothing.
 void refuse_if_owned(const std::string& ledger);
 

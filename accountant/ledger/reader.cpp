@@ -73,8 +73,8 @@ class VictimReader {
 
 }  // namespace
 
-LedgerReader::LedgerReader(const std::string& path)
-    : connection_(existing_ledger(path), sql::Connection::Mode::read),
+LedgerReader::LedgerReader(const std::string& path, Check check)
+    : connection_(check == Check::none ? path : existing_ledger(path), sql::Connection::Mode::read),
       transaction_(connection_, sql::Connection::Mode::read),
       version_(format_version(connection_, std::ssize(ledger_migrations()))) {}
 

@@ -47,8 +47,11 @@ struct MatchQuery {
 // One consistent view of a ledger. It creates and changes nothing, and holds up no writer.
 class LedgerReader {
  public:
+  // A server has checked its ledger's pages already, and learns of new damage when it gets there.
+  enum class Check { every_page, none };
+
   // Throws Error if no ledger is there, or as Ledger::open does.
-  explicit LedgerReader(const std::string& path);
+  explicit LedgerReader(const std::string& path, Check check = Check::every_page);
   LedgerReader(const LedgerReader&) = delete;
   LedgerReader& operator=(const LedgerReader&) = delete;
 

@@ -19,9 +19,11 @@ constexpr std::int64_t kDaysOfMonths = 3660;  // after the retention
 constexpr std::int64_t kRowsInOneGo = 10'000;
 
 // The time before which all is older than so many whole days of use, if anything is.
-std::optional<std::int64_t> horizon(sql::Connection& connection, std::int64_t days) {
-  sql::Statement day(connection, "SELECT day FROM days_of_use ORDER BY day DESC LIMIT 1 OFFSET ?");
-  if (!day.bind(days).step()) return std::nullopt;
+std::optional<std::int64_t> horizon(sql::Connection& connection, std::int64_t now,
+                                    std::int64_t days) {
+  sql::Statement day(
+      connection, "SELECT day FROM days_of_use WHERE day <= ? ORDER BY day DESC LIMIT 1 OFFSET ?");
+  if (!day.bind(now / kSecondsInDay, days).step()) return std::nullopt;
   return day.integer(0) * kSecondsInDay;
 }
 
@@ -50,15 +52,18 @@ void remove_cycles_through(sql::Connection& connection, std::int64_t last) {
   }
 }
 
-// A cycle's own time may be early, if the clock went back; `charged_until` never is. The last cycle
-// is charged until today, so it stays.
-bool roll_up_cycles(sql::Connection& connection, std::int64_t before, std::int64_t& budget) {
+// A stray cycle's own time is early, but not its `charged_until`. One that a wrong clock dated
+// after the period to be kept goes with those that follow it. The last is charged until today, and
+// stays.
+bool roll_up_cycles(sql::Connection& connection, Period kept, std::int64_t& budget) {
   std::optional<std::int64_t> last;
   {
     sql::Statement cycles(connection, R"sql(
       SELECT cycle, charged_until, (SELECT max(position) FROM match_rows WHERE cycle = c.cycle)
       FROM cycles c ORDER BY cycle)sql");
-    while (budget > 0 && cycles.step() && cycles.integer(1) < before) {
+    while (budget > 0 && cycles.step()) {
+      if (cycles.integer(1) > kept.until) continue;
+      if (cycles.integer(1) >= kept.since) break;
       last = cycles.integer(0);
       budget -= 1 + cycles.integer(2);
     }
@@ -68,28 +73,30 @@ bool roll_up_cycles(sql::Connection& connection, std::int64_t before, std::int64
 }
 
 // A cluster goes whole, since its status is counted from its finished jobs.
-std::vector<std::int64_t> old_clusters(sql::Connection& connection, std::int64_t before,
+std::vector<std::int64_t> old_clusters(sql::Connection& connection, Period kept,
                                        std::int64_t& budget) {
   constexpr std::int64_t kCostOfCluster = 20;
-  sql::Statement jobs(connection, "SELECT cluster, time FROM finished_jobs ORDER BY number");
+  sql::Statement jobs(connection,
+                      "SELECT cluster, time FROM finished_jobs WHERE time <= ? ORDER BY number");
+  jobs.bind(kept.until);
   sql::Statement whole(connection, R"sql(
     SELECT count(*), max(time), EXISTS (SELECT 1 FROM jobs WHERE cluster = ?1)
     FROM finished_jobs WHERE cluster = ?1)sql");
   std::set<std::int64_t> seen;
   std::vector<std::int64_t> clusters;
-  while (budget > 0 && jobs.step() && jobs.integer(1) < before) {
+  while (budget > 0 && jobs.step() && jobs.integer(1) < kept.since) {
     const std::int64_t cluster = jobs.integer(0);
     if (!seen.insert(cluster).second) continue;
     whole.bind(cluster).step();
-    if (whole.integer(1) >= before || whole.integer(2) != 0) continue;
+    if (whole.integer(1) >= kept.since || whole.integer(2) != 0) continue;
     clusters.push_back(cluster);
     budget -= kCostOfCluster + whole.integer(0);
   }
   return clusters;
 }
 
-bool roll_up_jobs(sql::Connection& connection, std::int64_t before, std::int64_t& budget) {
-  for (const std::int64_t cluster : old_clusters(connection, before, budget)) {
+bool roll_up_jobs(sql::Connection& connection, Period kept, std::int64_t& budget) {
+  for (const std::int64_t cluster : old_clusters(connection, kept, budget)) {
     add_to_totals(connection, "finished_jobs WHERE cluster = ?", cluster,
                   {"jobs", "wall_seconds", "cpu_seconds"},
                   "count(*), total(wall_seconds), total(cpu_seconds)");
@@ -105,17 +112,19 @@ bool roll_up_jobs(sql::Connection& connection, std::int64_t before, std::int64_t
 }
 
 // Returns whether the day's work is done.
-bool roll_up_within(sql::Connection& connection, std::int64_t retention, std::int64_t budget) {
+bool roll_up_within(sql::Connection& connection, std::int64_t now, std::int64_t retention,
+                    std::int64_t budget) {
   const auto coarsen = [&](TimeUnit unit, std::int64_t days) {
-    const std::optional<std::int64_t> before = horizon(connection, days);
+    const std::optional<std::int64_t> before = horizon(connection, now, days);
     return !before || coarsen_spans(connection, unit, *before, budget);
   };
   if (!coarsen(TimeUnit::hour, kDaysOfMinutes) || !coarsen(TimeUnit::day, kDaysOfHours))
     return false;
-  const auto before = retention > 0 ? horizon(connection, retention) : std::nullopt;
+  const auto before = retention > 0 ? horizon(connection, now, retention) : std::nullopt;
   if (!before) return true;
   return coarsen(TimeUnit::month, retention) && coarsen(TimeUnit::era, retention + kDaysOfMonths) &&
-         roll_up_cycles(connection, *before, budget) && roll_up_jobs(connection, *before, budget);
+         roll_up_cycles(connection, {*before, now}, budget) &&
+         roll_up_jobs(connection, {*before, now}, budget);
 }
 
 }  // namespace
@@ -131,7 +140,7 @@ void roll_up(sql::Connection& connection, std::int64_t charged_until, double ret
   sql::Statement store(connection, "REPLACE INTO days_of_use (day, rolled_up) VALUES (?, ?)");
   store.run(day, std::int64_t{0});
   const auto retention = static_cast<std::int64_t>(std::ceil(std::min(retention_days, 1e9)));
-  if (roll_up_within(connection, retention, kRowsInOneGo + 10 * rows_added)) {
+  if (roll_up_within(connection, charged_until, retention, kRowsInOneGo + 10 * rows_added)) {
     store.run(day, std::int64_t{1});
   }
 }

@@ -162,13 +162,18 @@ UsageSeries LedgerReader::usage(const UsageQuery& query) {
   if (dated) {
     sql::Statement first(connection_, "SELECT since FROM usage_spans ORDER BY since LIMIT 1");
     if (first.step()) recorded.since = first.integer(0);
-    if (charged) recorded.until = std::max(*charged, query.now.value_or(0));
+    // If the clock went back, there are spans after both.
+    const std::int64_t last =
+        connection_.integer("SELECT until FROM usage_spans ORDER BY since DESC LIMIT 1");
+    if (charged)
+      recorded = {std::min(recorded.since, *charged),
+                  std::max({*charged, query.now.value_or(0), last})};
   }
 
   SeriesBuilder builder(query, recorded);
   if (dated) add_stored_spans(connection_, query.kind, builder);
-  if (charged && recorded.until > *charged) {
-    add_projected_span(project_usage(connection_, {*charged, recorded.until}), query.kind, builder);
+  if (dated && charged && query.now > charged) {
+    add_projected_span(project_usage(connection_, {*charged, *query.now}), query.kind, builder);
   }
   UsageSeries series = std::move(builder).finish();
   series.undated_seconds =

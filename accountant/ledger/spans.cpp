@@ -24,21 +24,23 @@ void add_figures(sql::Connection& connection, std::int64_t since, const UsageSpa
   }
 }
 
-// Fills in the span's figures, and removes it from the ledger.
-void withdraw_span(sql::Connection& connection, UsageSpan& span) {
-  sql::Statement rows(connection, R"sql(
-    SELECT kind, submitter, group_name, delivered, promised, due, waiting
-    FROM usage_rows WHERE kind IN (0, 1) AND since = ?)sql");
-  for (rows.bind(span.period.since); rows.step();) {
-    const std::string group(rows.text(2));
-    UsageFigures& figures = static_cast<AccountKind>(rows.integer(0)) == AccountKind::group
-                                ? span.groups[group]
-                                : span.submitters[{std::string(rows.text(1)), group}];
-    rows.read(3, figures.delivered, figures.promised, figures.due, figures.waiting);
-  }
-  sql::Statement(connection, "DELETE FROM usage_rows WHERE kind IN (0, 1) AND since = ?")
-      .run(span.period.since);
-  sql::Statement(connection, "DELETE FROM usage_spans WHERE since = ?").run(span.period.since);
+// It overlaps none, and is merged with the one before if both lie in one `unit`.
+void add_span(sql::Connection& connection, const UsageSpan& span, TimeUnit unit) {
+  const auto level = static_cast<std::int64_t>(unit);
+  sql::Statement before(connection, R"sql(
+    SELECT since, until, unit FROM usage_spans WHERE since < ? ORDER BY since DESC LIMIT 1)sql");
+  const bool merges = before.bind(span.period.since).step() && before.integer(2) == level &&
+                      before.integer(1) == span.period.since &&
+                      span.period.until <= period_around(before.integer(0), unit).until;
+  const std::int64_t since = merges ? before.integer(0) : span.period.since;
+  sql::Statement(connection,
+                 "REPLACE INTO usage_spans (since, until, unit, steady) VALUES (?, ?, ?, ?)")
+      .run(since, span.period.until, level, std::int64_t{span.steady && !merges});
+  add_figures(connection, since, span);
+}
+
+void mark_unsteady(sql::Connection& connection, std::int64_t since) {
+  sql::Statement(connection, "UPDATE usage_spans SET steady = 0 WHERE since = ?").run(since);
 }
 
 // The whole units in the middle stay one span, so a gap of years costs three.
@@ -53,18 +55,38 @@ void add_in_units(sql::Connection& connection, UsageSpan span, TimeUnit unit) {
 
 }  // namespace
 
-void add_span(sql::Connection& connection, const UsageSpan& span, TimeUnit unit) {
-  const auto level = static_cast<std::int64_t>(unit);
-  sql::Statement before(connection, R"sql(
-    SELECT since, until, unit FROM usage_spans WHERE since < ? ORDER BY since DESC LIMIT 1)sql");
-  const bool merges = before.bind(span.period.since).step() && before.integer(2) == level &&
-                      before.integer(1) == span.period.since &&
-                      span.period.until <= period_around(before.integer(0), unit).until;
-  const std::int64_t since = merges ? before.integer(0) : span.period.since;
-  sql::Statement(connection,
-                 "REPLACE INTO usage_spans (since, until, unit, steady) VALUES (?, ?, ?, ?)")
-      .run(since, span.period.until, level, std::int64_t{span.steady && !merges});
-  add_figures(connection, since, span);
+void add_usage(sql::Connection& connection, UsageSpan span) {
+  sql::Statement overlap(connection, R"sql(
+    SELECT since, until FROM usage_spans
+    WHERE since >= coalesce((SELECT max(since) FROM usage_spans WHERE since <= ?1), ?1)
+      AND since < ?2 AND until > ?1
+    ORDER BY since LIMIT 1)sql");
+  while (overlap.bind(span.period.since, span.period.until).step()) {
+    const Period old{overlap.integer(0), overlap.integer(1)};
+    if (old.since > span.period.since) {
+      add_span(connection, cut_before(span, old.since), TimeUnit::minute);
+    }
+    mark_unsteady(connection, old.since);
+    if (old.until >= span.period.until) return add_figures(connection, old.since, span);
+    add_figures(connection, old.since, cut_before(span, old.until));
+  }
+  add_span(connection, span, TimeUnit::minute);
+}
+
+void withdraw_span(sql::Connection& connection, UsageSpan& span) {
+  sql::Statement rows(connection, R"sql(
+    SELECT kind, submitter, group_name, delivered, promised, due, waiting
+    FROM usage_rows WHERE kind IN (0, 1) AND since = ?)sql");
+  for (rows.bind(span.period.since); rows.step();) {
+    const std::string group(rows.text(2));
+    UsageFigures& figures = static_cast<AccountKind>(rows.integer(0)) == AccountKind::group
+                                ? span.groups[group]
+                                : span.submitters[{std::string(rows.text(1)), group}];
+    rows.read(3, figures.delivered, figures.promised, figures.due, figures.waiting);
+  }
+  sql::Statement(connection, "DELETE FROM usage_rows WHERE kind IN (0, 1) AND since = ?")
+      .run(span.period.since);
+  sql::Statement(connection, "DELETE FROM usage_spans WHERE since = ?").run(span.period.since);
 }
 
 bool coarsen_spans(sql::Connection& connection, TimeUnit unit, std::int64_t time,
@@ -84,7 +106,8 @@ bool coarsen_spans(sql::Connection& connection, TimeUnit unit, std::int64_t time
   return true;
 }
 
-double take_back(sql::Connection& connection, const std::string& submitter, double units) {
+double take_back(sql::Connection& connection, const std::string& submitter, double units,
+                 std::int64_t before) {
   // CROSS JOIN makes SQLite walk the spans, and so stop at the first.
   sql::Statement newest(connection, R"sql(
     SELECT s.since, group_name, delivered FROM usage_spans s CROSS JOIN usage_rows r
@@ -93,7 +116,7 @@ double take_back(sql::Connection& connection, const std::string& submitter, doub
   sql::Statement reduce(connection, R"sql(
     UPDATE usage_rows SET delivered = delivered - ?1, due = min(due, delivered - ?1 + waiting)
     WHERE kind = ? AND since = ? AND submitter = ? AND group_name = ?)sql");
-  std::int64_t since = connection.integer("SELECT max(since) FROM usage_spans");
+  std::int64_t since = before - 1;
   while (units > 0 && newest.bind(since, submitter).step()) {
     std::string group;
     double taken = 0;
@@ -105,7 +128,7 @@ double take_back(sql::Connection& connection, const std::string& submitter, doub
       reduce.run(taken, static_cast<std::int64_t>(AccountKind::group), since, std::string_view(),
                  name);
     }
-    sql::Statement(connection, "UPDATE usage_spans SET steady = 0 WHERE since = ?").run(since);
+    mark_unsteady(connection, since);
   }
   return units;
 }

@@ -8,21 +8,16 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "classad/support/error.h"
-
 namespace parley::accountant::sql {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kLongestWait = std::chrono::minutes(1);
+constexpr int kLogBytesKept = 16 << 20;
 
 std::string explain(int result, sqlite3* handle) {
   switch (result) {
-    case SQLITE_NOTADB:
-      return "this is not a Parley ledger, or its start is damaged; check the path";
-    case SQLITE_CORRUPT:
-      return "the ledger is damaged; restore it from a backup, or move it away to start afresh";
     case SQLITE_BUSY:
       return "another program is keeping the ledger locked; try again when it has finished";
     case SQLITE_FULL:
@@ -55,6 +50,10 @@ std::string immutable_uri(const fs::path& file) {
 }
 
 }  // namespace
+
+Damage::Damage(const std::string& path)
+    : Damage(path,
+             "the ledger is damaged; restore it from a backup, or move it away to start afresh") {}
 
 void Connection::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
 
@@ -119,6 +118,18 @@ void Connection::use_write_ahead_log() {
     result = attempt();
   }
   check(result);
+  // A log is never shortened by default, however large one transaction or a slow reader made it.
+  execute(fmt::format("PRAGMA journal_size_limit = {}", kLogBytesKept));
+}
+
+void Connection::copy_from(Connection& source) {
+  sqlite3_backup* backup = sqlite3_backup_init(handle_.get(), "main", source.handle_.get(), "main");
+  if (backup == nullptr) return check(sqlite3_errcode(handle_.get()));
+  // In several steps, each write to the source would start it over.
+  const int result = sqlite3_backup_step(backup, -1);
+  sqlite3_backup_finish(backup);
+  if (result != SQLITE_DONE) check(result);
+  source.confirm_reads();
 }
 
 void Connection::confirm_reads() const {
@@ -128,10 +139,29 @@ void Connection::confirm_reads() const {
   }
 }
 
-void Connection::check(int result) const {
+void Connection::check(int result) {
   if (result == SQLITE_OK) return;
   confirm_reads();  // A change under an unlocked reader can look like damage.
-  throw Error({path_}, explain(result, handle_.get()));
+  if (result != SQLITE_CORRUPT && result != SQLITE_NOTADB) {
+    throw Error({path_}, explain(result, handle_.get()));
+  }
+  met_damage_ = true;
+  // Closing would fold the log into the damaged file. An empty one may as well be removed.
+  std::error_code absent;
+  const bool has_log =
+      fs::file_size(fs::weakly_canonical(path_, absent).string() + "-wal", absent) > 0 && !absent;
+  if (has_log) sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  if (result == SQLITE_CORRUPT) throw Damage(path_);
+  throw Damage(path_, "this is not a Parley ledger, or its start is damaged; check the path");
+}
+
+void Connection::check_fit_to_write() {
+  if (met_damage_) throw Damage(path_);
+  // In WAL mode SQLite would go on writing to a file that nobody can open.
+  int moved = 0;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  if (moved == 0) return;
+  throw Damage(path_, "the ledger was moved, removed or replaced while in use; put it back");
 }
 
 void Statement::Finalize::operator()(sqlite3_stmt* handle) const { sqlite3_finalize(handle); }
@@ -203,6 +233,7 @@ void Transaction::RollBack::operator()(Connection* connection) const {
 }
 
 Transaction::Transaction(Connection& connection, Connection::Mode mode) {
+  if (mode == Connection::Mode::write) connection.check_fit_to_write();
   connection.execute(mode == Connection::Mode::write ? "BEGIN IMMEDIATE" : "BEGIN");
   connection_.reset(&connection);
 }

@@ -7,11 +7,20 @@
 #include <string>
 #include <string_view>
 
+#include "classad/support/error.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
 // A thin layer over SQLite. Every failure is an Error that names the file. One thread at a time.
 namespace parley::accountant::sql {
+
+// The file is not as SQLite or Parley left it.
+class Damage : public Error {
+ public:
+  explicit Damage(const std::string& path);
+  Damage(const std::string& path, std::string message) : Error({path}, std::move(message)) {}
+};
 
 class Connection {
  public:
@@ -33,6 +42,9 @@ class Connection {
   // Lets readers work beside a writer. Not inside a transaction.
   void use_write_ahead_log();
 
+  // Replaces all that is here with one consistent state of the source. Neither is in a transaction.
+  void copy_from(Connection& source);
+
   // A reader with no right to write may be unable to lock. It calls this before trusting what it
   // read, and gets an Error if a writer came meanwhile.
   void confirm_reads() const;
@@ -47,11 +59,13 @@ class Connection {
 
   void open(const std::string& name, int flags);
   void open_to_read(const std::filesystem::path& file);
-  void check(int result) const;
+  void check(int result);
+  void check_fit_to_write();
 
   std::string path_;
   std::unique_ptr<sqlite3, Close> handle_;
   std::optional<std::filesystem::file_time_type> unlocked_since_;
+  bool met_damage_ = false;
 };
 
 // Must not outlive its connection.
@@ -120,7 +134,7 @@ class Statement {
 };
 
 // Rolls back unless committed. A writing one waits for its turn before it reads anything, so what
-// it read still holds when it commits.
+// it read still holds when it commits. A connection that has met damage begins no writing one.
 class Transaction {
  public:
   Transaction(Connection& connection, Connection::Mode mode);

@@ -15,10 +15,11 @@ Enum stored_choice(const sql::Connection& connection, std::string_view word,
   for (const Enum choice : choices) {
     if (name_of(choice) == word) return choice;
   }
-  throw Error({connection.path()},
-              fmt::format("the ledger holds '{}' where Parley writes no such word; restore it "
-                          "from a backup",
-                          word));
+  throw sql::Damage(
+      connection.path(),
+      fmt::format("the ledger holds '{}' where Parley writes no such word; restore it "
+                  "from a backup",
+                  word));
 }
 
 // The time up to which usage is charged; none before the first cycle.

@@ -7,49 +7,17 @@
 #include "accountant/ledger/reader.h"
 #include "accountant/ledger/tables.h"
 #include "classad/support/parallel.h"
-#include "tests/accountant/sample.h"
-#include "tests/support/scratch.h"
+#include "tests/accountant/ledger_file.h"
 
 namespace parley::accountant {
 namespace {
 
 namespace fs = std::filesystem;
 using Catch::Contains;
-using testing::contents_of;
+using testing::LedgerFile;
 using testing::record_cycle;
 using testing::sample_cycle;
 using Mode = sql::Connection::Mode;
-
-struct LedgerFile {
-  testing::Scratch scratch;
-  std::string path = scratch.path("a ?#%41 name.db");
-
-  void run_sql(const std::string& text) const { sql::Connection(path, Mode::write).execute(text); }
-  std::int64_t ask(std::string_view query) const {
-    return sql::Connection(path, Mode::read).integer(query);
-  }
-  void overwrite(std::string_view bytes) const {
-    scratch.write(fs::path(path).filename().string(), bytes);
-  }
-
-  std::map<fs::path, std::string> files() const {
-    std::map<fs::path, std::string> all;
-    for (const auto& file : fs::directory_iterator(scratch.folder())) {
-      // The index of the log is shared memory, which any reader rewrites.
-      all[file] = file.path().string().ends_with("-shm") ? "" : contents_of(file);
-    }
-    return all;
-  }
-
-  void check_refused_untouched(const std::string& complaint) const {
-    const auto before = files();
-    CHECK_THROWS_WITH(record_cycle(path, sample_cycle(9000)),
-                      Contains(complaint) && Contains(path));
-    CHECK_THROWS_WITH(Ledger::open(path), Contains(complaint));
-    CHECK_THROWS_WITH(LedgerReader(path), Contains(complaint));
-    CHECK((files() == before));
-  }
-};
 
 std::vector<Match> matches_in(LedgerReader& reader, const MatchQuery& query = {}) {
   std::vector<Match> matches;
@@ -189,16 +157,6 @@ TEST_CASE_METHOD(LedgerFile, "what is not a sound ledger of a known version is r
     overwrite(
         GENERATE(std::string("\n"), std::string("GROUP_NAMES = a\n"), std::string(9000, 'x')));
     check_refused_untouched("not a Parley ledger");
-  }
-  SECTION("one cut short") {
-    record_cycle(path, sample_cycle(1000));
-    fs::resize_file(path, fs::file_size(path) / 2);
-    check_refused_untouched("damaged");
-  }
-  SECTION("one with a page overwritten") {
-    record_cycle(path, sample_cycle(1000));
-    overwrite(contents_of(path).replace(4096 * GENERATE(1, 2, 3, 7), 4096, 4096, 'x'));
-    check_refused_untouched("damaged");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include "accountant/ledger/clock.h"
 #include "accountant/ledger/format.h"
 #include "accountant/ledger/reader.h"
 #include "accountant/ledger/tables.h"
@@ -50,6 +51,7 @@ struct DatedLedger {
   }
   void record(const Cycle& cycle, const std::function<void(Standings&)>& alter = {}) {
     Ledger::Transaction transaction = begin();
+    follow_clock(transaction.connection(), cycle.time);
     Standings standings = transaction.standings();
     advance(standings, policy, cycle.time);
     if (alter) alter(standings);
@@ -75,7 +77,7 @@ struct DatedLedger {
     return sql::Connection(path, sql::Connection::Mode::read).integer(query);
   }
 
-  void check_books_balance() const {
+  void check_books_balance(std::int64_t seconds_skipped = 0) const {
     CHECK(ask(R"(SELECT count(*) FROM usage_rows g WHERE kind = 0 AND (delivered, waiting) != (
         SELECT total(delivered), total(waiting) FROM usage_rows m
         WHERE kind = 1 AND since = g.since AND (g.group_name IN ('<none>', m.group_name)
@@ -86,7 +88,8 @@ struct DatedLedger {
         (SELECT total(delivered) FROM undated_rows WHERE submitter = name))") == 0);
     CHECK(ask("SELECT count(*) FROM usage_rows WHERE min(delivered, promised, due, waiting) < 0") ==
           0);
-    CHECK(ask("SELECT sum(until - since) - (max(until) - min(since)) FROM usage_spans") == 0);
+    CHECK(ask("SELECT sum(until - since) - (max(until) - min(since)) FROM usage_spans") ==
+          -seconds_skipped);
   }
 };
 
@@ -164,6 +167,50 @@ TEST_CASE_METHOD(DatedLedger, "a clock that leaps either way loses no history") 
   CHECK_FALSE(usage().rolled_up_until);
   CHECK(ask("SELECT count(*) FROM usage_spans") < 10);
   check_books_balance();
+}
+
+TEST_CASE_METHOD(DatedLedger, "cycles go on being charged after a clock has leapt and returned") {
+  const std::int64_t leap = GENERATE(5 * kHour, -5 * kHour, 3650 * kWholeDay, -3650 * kWholeDay);
+  CAPTURE(leap);
+  policy.retention_days.value = 5;
+  const auto charged = [this] {
+    return begin().standings().submitters.at(kAna).accumulated_seconds;
+  };
+  std::int64_t now = kNewYear;
+  for (const std::int64_t error : {std::int64_t{0}, leap, std::int64_t{0}}) {
+    sample_at((now += 60) + error);
+    sample_at((now += 60) + error);
+    const double before = charged();
+    sample_at((now += 60) + error);
+    CHECK(charged() == before + 8 * 60);
+  }
+  // Ahead, the leap's charge was refunded; back, the return is charged from the last true cycle.
+  CHECK(charged() == 8 * 10 * 60);
+  CHECK(total(kAna).delivered == charged());
+  CHECK(begin().standings().groups.at("physics").accumulated_seconds == charged());
+  CHECK(ask("SELECT count(*) FROM matches") == 27);
+  check_books_balance(std::abs(leap) - 5 * 60);
+}
+
+TEST_CASE_METHOD(DatedLedger, "usage of a time that the clock passes twice is added up") {
+  for (const std::int64_t minute : {0, 30, 60, 90, 120, 150, 180, 20, 50, 80}) {
+    sample_at(kNewYear + 60 * minute);
+  }
+  CHECK(total(kAna).delivered == 8 * 60 * (180 + 60));
+  CHECK(total(kAna, {.since = kNewYear + 1800, .until = kNewYear + 3600}).delivered ==
+        2 * 8 * 1800);
+  check_books_balance();
+}
+
+TEST_CASE_METHOD(DatedLedger, "days of a wrong clock neither wipe history nor stop it rolling up") {
+  policy.retention_days.value = 5;
+  sample_at(kNewYear);
+  for (std::int64_t day = 0; day < 3; ++day) sample_at(kNewYear + (3650 + day) * kWholeDay);
+  for (std::int64_t day = 1; day <= 5; ++day) sample_at(kNewYear + day * kWholeDay);
+  CHECK_FALSE(usage().rolled_up_until);
+  for (std::int64_t day = 6; day <= 20; ++day) sample_at(kNewYear + day * kWholeDay);
+  CHECK(ask("SELECT count(*) FROM cycles") == 6);
+  CHECK(ask("SELECT sum(matches) FROM monthly_activity") == 3 * 24);
 }
 
 TEST_CASE_METHOD(DatedLedger, "older formats migrate with all their totals") {
