@@ -1,5 +1,7 @@
 #include "collector/http/codec.h"
 
+#include <algorithm>
+
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <fmt/format.h>
@@ -26,6 +28,13 @@ Request message_of(const wire::request<wire::string_body>& header) {
     decode_target(header.target(), request);
   } catch (const Error& error) {
     throw Unacceptable(400, error.diagnostic().message);
+  }
+  // Beast takes a body in any other coding for none, and would read it as the next request.
+  const auto codings = header.equal_range(wire::field::transfer_encoding);
+  if (std::any_of(codings.first, codings.second, [](const auto& field) {
+        return !equal_ignoring_case(field.value(), "chunked");
+      })) {
+    throw Unacceptable(400, "send the body with a Content-Length, or chunked and not compressed");
   }
   if (header.count(wire::field::authorization) == 0) return request;
   // Ignoring other credentials would run the request as whoever holds the socket.

@@ -1,6 +1,7 @@
 #include "collector/http/server.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <list>
 
@@ -115,6 +116,11 @@ class Server::Impl {
   void on_signal(int signal, std::function<void()> action) {
     asio::co_spawn(io_, obey(signals_.emplace_back(io_, signal), std::move(action)),
                    rethrow_if_any);
+    // Asio leaves this to us, and whoever started the program may have blocked the signal.
+    sigset_t one{};
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
   }
 
   void wind_down(std::chrono::steady_clock::time_point deadline) {
