@@ -179,6 +179,13 @@ void write_plans(Connection& ledger, const reservations::PlanChange& change) {
   for (const std::string& group : change.dropped_groups) erase_plan_state(ledger, group);
 }
 
+void spare_leapt_over(reservations::PlanChange& change, const reservations::Plans& plans,
+                      accountant::Leap leap, std::int64_t now) {
+  std::erase_if(change.erased, [&](const std::string& id) {
+    return leap.passed_over(plans.find(id)->definition.deadline, now);
+  });
+}
+
 reservations::HoldAccount read_holds(Connection& ledger) {
   reservations::HoldAccount account;
   if (!has_plan_tables(ledger)) return account;

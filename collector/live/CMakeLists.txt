@@ -1,5 +1,6 @@
 parley_library(live
-  admission.cpp claiming.cpp daemon_keeper.cpp dismissing.cpp gangs.cpp inquiry.cpp lifecycle.cpp
+  admission.cpp claiming.cpp clock_jump.cpp daemon_keeper.cpp dismissing.cpp gangs.cpp inquiry.cpp
+  lifecycle.cpp
   listing.cpp machines.cpp marking.cpp marks.cpp matchmaker.cpp placing.cpp plan_keeper.cpp pool.cpp
   queue.cpp reasons.cpp reserving.cpp settings.cpp slot_ads.cpp slots.cpp stocks.cpp storable.cpp
   store.cpp survey.cpp usage.cpp users.cpp)

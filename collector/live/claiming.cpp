@@ -42,7 +42,7 @@ bool Claiming::find_short_gangs() {
   };
   std::map<std::int64_t, Gang> gangs;
   for (const SharedClaim& claim : change_.claims) {
-    const std::int64_t size = gang_size_of(queue_.at(claim->job).ad, now_);
+    const std::int64_t size = members_needed(queue_, claim->job, now_);
     if (size == 1) continue;
     Gang& gang = gangs[claim->job.cluster];
     gang.members += claim->evicted() ? -1 : 1;

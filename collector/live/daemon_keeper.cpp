@@ -50,6 +50,11 @@ void DaemonKeeper::note_end(const Departure& departure) {
   back_off.until = job.time + back_off.seconds;
 }
 
+void DaemonKeeper::follow_clock(std::int64_t seconds) {
+  for (auto& [post, back_off] : back_offs_) back_off.until += seconds;
+  settled_at_.reset();
+}
+
 bool DaemonKeeper::is_due(std::int64_t now) const {
   if (clusters_.empty()) return false;
   if (!settled_at_) return true;

@@ -20,6 +20,7 @@ class DaemonKeeper {
   // Call it with each change before that is applied.
   void watch(const Change& change);
   void note_new_settings() { settled_at_.reset(); }
+  void follow_clock(std::int64_t seconds);
   bool has_changed_jobs() const { return !clusters_.empty() && !settled_at_; }
 
   // The jobs to make and remove, if anything may have changed. Until it is applied, the next call

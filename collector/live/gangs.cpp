@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collector/live/ads.h"
 #include "collector/live/lifecycle.h"
 #include "collector/live/placing.h"
 #include "collector/live/pool.h"
@@ -30,6 +31,21 @@ void Pool::watch_gangs(const Change& change) {
   for (const SharedClaim& claim : change.claims) {
     if (claim->withdrawn) note(*claim);
   }
+  for (const Departure& departure : change.departures) {
+    const JobRecord& job = departure.job;
+    const std::int64_t size = gang_size_of(job.ad, departure.summary.time);
+    const auto left =
+        std::ssize(queue_.find(job.key.cluster)->jobs) - std::ssize(change.departures);
+    if (size > 1 && left < size) shrunk_gangs_.insert(job.key.cluster);
+  }
+}
+
+// The negotiator knows nothing of members that have completed.
+void Pool::lower_gang_size(JobRecord& job, std::int64_t now) const {
+  const std::int64_t size = gang_size_of(job.ad, now);
+  if (size == 1) return;
+  const std::int64_t needed = members_needed(queue_, job.key, now);
+  if (needed < size) job.ad.set(names().gang_size, integer(needed));
 }
 
 // Once a member has started the gang goes on, and the one that is missing follows when it can.

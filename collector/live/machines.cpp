@@ -59,7 +59,7 @@ bool is_lost(const Claim& claim, const SyncRequest& request) {
 
 // Only this slot's claims are looked at, so a worker cannot speak of another's.
 void take_word(const Slot& slot, const SyncRequest& request, std::int64_t last_alive,
-               Lifecycle& steps, std::int64_t now) {
+               std::int64_t resumed_at, Lifecycle& steps, std::int64_t now) {
   std::map<ClaimId, std::int64_t> started;
   std::map<ClaimId, protocol::Result> results;
   for (const protocol::Running& one : request.running) started[one.claim] = one.started;
@@ -74,7 +74,8 @@ void take_word(const Slot& slot, const SyncRequest& request, std::int64_t last_a
     if (const auto found = results.find(claim->id); found != results.end()) {
       protocol::Result& result = found->second;
       result.started = on_our_clock(result.started);
-      result.ended = on_our_clock(result.ended);
+      // The claim's own times were moved past a long absence of the server.
+      result.ended = std::max(on_our_clock(result.ended), resumed_at);
       steps.finish(claim, result);
     } else if (started.contains(claim->id)) {
       if (!claim->started) steps.start(*claim, on_our_clock(started[claim->id]));
@@ -172,7 +173,7 @@ Heard Pool::hear(const Caller& caller, const SyncRequest& request, std::int64_t 
                !request.leaving, now});
   const Slot& slot = *slots_.find(name);
   Lifecycle steps(queue_, settings_, now);
-  take_word(slot, request, last_alive, steps, now);
+  take_word(slot, request, last_alive, resumed_at_, steps, now);
   try {
     commit(steps.change(), now);
   } catch (const Refusal& refusal) {

@@ -104,6 +104,12 @@ void add_taints(std::vector<classad::Attribute>& added, const Ad& told, const Ad
   if (dated || taints->size() > own) added.push_back(protocol::taints_attribute(*taints));
 }
 
+void move_dates(std::vector<Taint>& taints, std::int64_t seconds) {
+  for (Taint& taint : taints) {
+    if (taint.since) *taint.since += seconds;
+  }
+}
+
 }  // namespace
 
 void apply_request(Marks& marks, const MarkRequest& request, ClaimId last_claim, std::int64_t now) {
@@ -123,6 +129,22 @@ void apply_request(Marks& marks, const MarkRequest& request, ClaimId last_claim,
   if (request.verb == Marking::uncordon) marks.drain.reset();
   if (!request.reason.empty()) marks.reason = request.reason;
   marks.time = now;
+}
+
+Marks moved_by(std::int64_t seconds, Marks marks) {
+  move_dates(marks.taints, seconds);
+  if (marks.drain && marks.drain->deadline) *marks.drain->deadline += seconds;
+  return marks;
+}
+
+SharedAd moved_by(std::int64_t seconds, const SharedAd& machine, std::int64_t now) {
+  std::optional<std::vector<Taint>> taints = listed_taints(*machine, now);
+  if (!taints || taints->empty()) return machine;
+  move_dates(*taints, seconds);
+  const classad::Attribute moved = protocol::taints_attribute(*taints);
+  auto ad = std::make_shared<Ad>(*machine);
+  ad->set(moved.name, moved.expr);
+  return ad;
 }
 
 bool lacks_not_ready_since(const Ad& machine, std::int64_t now) {

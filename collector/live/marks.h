@@ -44,6 +44,10 @@ struct MarkRequest {
 // Throws Error for a malformed request.
 void apply_request(Marks& marks, const MarkRequest& request, ClaimId last_claim, std::int64_t now);
 
+// With the dates of their NoExecute taints, and a drain's deadline, so much later.
+Marks moved_by(std::int64_t seconds, Marks marks);
+SharedAd moved_by(std::int64_t seconds, const SharedAd& machine, std::int64_t now);
+
 struct Health {
   bool unreachable = false;
   std::optional<std::int64_t> evicts_since;  // for being unreachable or not ready

@@ -24,6 +24,13 @@ std::int64_t gang_size_of(const classad::Ad& job, std::int64_t now) {
   return size > 1 ? static_cast<std::int64_t>(std::min(size, 1e9)) : 1;
 }
 
+std::int64_t members_needed(const Queue& queue, JobKey member, std::int64_t now) {
+  const Cluster& cluster = *queue.find(member.cluster);
+  const std::int64_t size = gang_size_of(cluster.jobs.at(member.proc).ad, now);
+  const std::int64_t completed = cluster.status.succeeded + cluster.status.failed;
+  return std::clamp<std::int64_t>(std::ssize(cluster.jobs), size - completed, size);
+}
+
 bool is_daemon_job(const classad::Ad& job) { return defines(job, names().daemon_machine); }
 
 std::vector<SharedClaim> claims_of(const Cluster& cluster, const Slots& slots) {

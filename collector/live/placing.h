@@ -16,6 +16,10 @@ negotiator::Wishes wishes_of(const classad::Ad& job, const Settings& settings, s
 // 1 for a job of no gang.
 std::int64_t gang_size_of(const classad::Ad& job, std::int64_t now);
 
+// How many must run for this member to start: fewer than GangSize, if so many have completed that
+// the rest could never reach it.
+std::int64_t members_needed(const Queue& queue, JobKey member, std::int64_t now);
+
 // Whether the server made it from a daemon template.
 bool is_daemon_job(const classad::Ad& job);
 

@@ -12,6 +12,8 @@ constexpr std::int64_t kSecondsBetweenFollows = 10;
 constexpr std::int64_t kSlotsPerSecondOfRest = 10'000;
 // Requirements may read the time, and an inventory remembers each that it was asked about.
 constexpr std::int64_t kLongestUseOfInventory = 300;
+// A smaller correction of the clock must not take the place of a leap.
+constexpr std::int64_t kShortestLeap = 60;
 
 }  // namespace
 
@@ -19,16 +21,31 @@ void PlanKeeper::load(std::int64_t stopped_at, std::int64_t now) {
   store_->transact([&](accountant::Ledger::Transaction& transaction) {
     plans_ = collector::read_plans(transaction.connection());
     holds_ = collector::read_holds(transaction.connection());
+    leap_ = accountant::last_leap(transaction.connection(), now);
   });
-  reservations::PlanChange fresh_grace;
-  for (const auto& [name, plan] : plans_.groups()) {
-    fresh_grace.states.emplace_back(plan.state).short_since.reset();
-  }
-  plans_.apply(std::move(fresh_grace));
+  restart_grace();
 
   holds_.charge_until(stopped_at);
   holds_.charged_until = now;
   if (!holds_.entries.empty()) store_holds(holds_);
+}
+
+void PlanKeeper::follow_clock(std::int64_t seconds, std::int64_t now) {
+  if (seconds >= kShortestLeap) leap_ = {now - seconds, now};
+  holds_.charged_until += seconds;
+  for (reservations::HoldAccount::Entry& entry : holds_.entries) {
+    entry.hold.since += seconds;
+    if (entry.hold.ready_at) *entry.hold.ready_at += seconds;
+  }
+  commitments_changed_ = true;
+  followed_at_.reset();
+  restart_grace();
+}
+
+bool PlanKeeper::has_closed(std::string_view id, std::int64_t now) const {
+  const reservations::Reservation* booking = plans_.find(id);
+  if (booking == nullptr || booking->displaced()) return true;
+  return !booking->open(now) && !leap_.passed_over(booking->definition.deadline, now);
 }
 
 reservations::HoldAccount PlanKeeper::holds(std::int64_t now) const {
@@ -77,6 +94,7 @@ bool PlanKeeper::follow(std::int64_t now, std::vector<std::string>& events) {
 
   reservations::Following following =
       reservations::follow(plans_, settings_->policy, inventory_, now);
+  collector::spare_leapt_over(following.change, plans_, leap_, now);
   commit(std::move(following.change));
   std::ranges::move(following.events, std::back_inserter(events));
   followed_at_ = now;
@@ -97,6 +115,14 @@ void PlanKeeper::replace_holds(const std::vector<negotiator::Hold>& holds, std::
 std::optional<negotiator::Commitments> PlanKeeper::take_commitments() {
   if (!std::exchange(commitments_changed_, false)) return std::nullopt;
   return negotiator::Commitments{holds_.holds(), bookings_};
+}
+
+void PlanKeeper::restart_grace() {
+  reservations::PlanChange fresh_grace;
+  for (const auto& [name, plan] : plans_.groups()) {
+    fresh_grace.states.emplace_back(plan.state).short_since.reset();
+  }
+  plans_.apply(std::move(fresh_grace));
 }
 
 void PlanKeeper::take_inventory(std::int64_t now) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "accountant/ledger/clock.h"
 #include "collector/live/slots.h"
 #include "collector/live/store.h"
 #include "negotiator/reservations/desk.h"
@@ -21,6 +22,10 @@ class PlanKeeper {
 
   // The time since `stopped_at` counts against no hold and no grace period.
   void load(std::int64_t stopped_at, std::int64_t now);
+  // Bookings keep their dates. But until one that the clock leapt over would have ended anyway, it
+  // is not forgotten and its jobs are left alone, so that all is as before if the clock returns.
+  void follow_clock(std::int64_t seconds, std::int64_t now);
+  bool has_closed(std::string_view id, std::int64_t now) const;
 
   const reservations::Plans& plans() const { return plans_; }
   reservations::HoldAccount holds(std::int64_t now) const;
@@ -40,6 +45,7 @@ class PlanKeeper {
   std::optional<negotiator::Commitments> take_commitments();
 
  private:
+  void restart_grace();
   void take_inventory(std::int64_t now);
   void store_holds(reservations::HoldAccount holds);
 
@@ -49,6 +55,7 @@ class PlanKeeper {
   reservations::Plans plans_;
   reservations::HoldAccount holds_;
   std::vector<negotiator::Booking> bookings_;
+  accountant::Leap leap_;
   bool commitments_changed_ = true;
 
   std::vector<negotiator::Machine> machines_;  // which the inventory points to

@@ -20,14 +20,16 @@ constexpr std::int64_t kLongestDelayOfAds = 2;
 Pool::Pool(Store& store, Settings settings, std::int64_t now)
     : store_(&store), settings_(std::move(settings)) {
   Store::Contents contents = store.load();
+  const std::int64_t start = time_to_resume_at(contents, now);
   usage_ = std::move(contents.usage);
   last_claim_ = contents.last_claim;
-  for (const Marks& marks : contents.marks) slots_.set_marks(marks, now);
+  for (const Marks& marks : contents.marks) slots_.set_marks(marks, start);
   for (const MachineRecord& machine : contents.change.machines) {
-    slots_.restore(machine, usage_.standings().time.value_or(now), now);
+    slots_.restore(machine, usage_.standings().time.value_or(start), start);
   }
-  keeper_.load(usage_.standings().time.value_or(now), now);
+  keeper_.load(usage_.standings().time.value_or(start), start);
   apply(contents.change);
+  if (start != now) skip_absence(now - start, now);
 }
 
 accountant::Accounts Pool::accounts(std::int64_t now) const {
@@ -107,7 +109,7 @@ void Pool::store_usage(Usage usage, const Change& change, std::vector<accountant
 }
 
 void Pool::apply(Change& change) {
-  for (const JobRecord& job : change.jobs) watch_promises(job);
+  watch_promises(change);
   watch_gangs(change);
   daemons_.watch(change);
   queue_.apply(change);
@@ -161,10 +163,12 @@ CycleInput Pool::begin_cycle(std::int64_t now) {
   input.sweep_interval = settings_.negotiator_interval;
   input.commitments = keeper_.take_commitments();
   if (std::exchange(policy_is_new_, false)) input.policy = settings_.policy;
+  for (const std::int64_t gang : std::exchange(shrunk_gangs_, {})) queue_.touch(gang);
   for (const JobKey key : queue_.take_changed_jobs()) {
     const Job* job = queue_.find(key);
     if (auto ad = job != nullptr ? negotiated_ad(*job, slots_, settings_.policy) : std::nullopt) {
       input.jobs.push_back({key, std::move(*ad)});
+      lower_gang_size(input.jobs.back(), now);
     } else {
       input.withdrawn_jobs.push_back(key);
     }
@@ -224,7 +228,10 @@ std::size_t Pool::make_claims(negotiator::Plan& plan, std::int64_t now) {
 
 void Pool::checkpoint(std::int64_t now) {
   const bool due = now - usage_stored_at_ >= settings_.negotiator_interval;
-  if (!figures_moved_ && !due) return;
+  if (figures_moved_ || due) store_figures(now);
+}
+
+void Pool::store_figures(std::int64_t now) {
   Usage usage = usage_;
   usage.advance(settings_.policy, now);
   store_usage(std::move(usage), {}, {}, accountant::Durability::lazy);

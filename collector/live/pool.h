@@ -93,8 +93,11 @@ class Pool {
   // Ends the claims, slots, run times and bookings whose time has passed, and moves drains and
   // daemon jobs on. Call it about once a second.
   void expire(std::int64_t now);
-  // The clock has jumped, or the server stood still, by this much: no machine's fault.
+  // The server stood still for this long, which is no machine's fault.
   void excuse(std::int64_t seconds) { slots_.postpone(seconds); }
+  // The clock has jumped by this much, to `now` (clock_jump.cpp). Nobody is charged for it, and all
+  // that lasts a length of time keeps what it had left. Call it before anything else sees the jump.
+  void follow_clock(std::int64_t seconds, std::int64_t now);
 
   // Admins' marks (marking.cpp). A name that is not known is a Refusal.
 
@@ -115,8 +118,12 @@ class Pool {
   std::size_t end_cycle(negotiator::Plan plan, std::int64_t now);
   // Brings the ledger's figures up to date if they have moved, without waiting for the disk.
   void checkpoint(std::int64_t now);
+  // The same, moved or not, for a server that stops.
+  void store_figures(std::int64_t now);
 
  private:
+  std::int64_t time_to_resume_at(const Store::Contents& contents, std::int64_t now) const;
+  void skip_absence(std::int64_t absence, std::int64_t now);
   void commit(Change& change, std::int64_t now);
   void apply(Change& change);
   void ahead_of_tick(void (Pool::*step)(std::int64_t), std::int64_t now);
@@ -130,7 +137,7 @@ class Pool {
   reservations::Reservation settle(const Caller& caller, std::string_view verb,
                                    reservations::Decision decision, std::int64_t now);
   void check_booking(const classad::Ad& job, std::int64_t now) const;
-  void watch_promises(const JobRecord& job);
+  void watch_promises(const Change& change);
   void follow_plans(std::int64_t now);
   void close_bookings(const std::set<std::string, std::less<>>& ids, std::int64_t now);
   void stop_overruns(std::int64_t now);
@@ -143,6 +150,7 @@ class Pool {
   std::vector<MachineReport> reports_for(std::map<std::string, MachineReport> reports,
                                          std::int64_t now) const;
   bool waits_for_gang(const Claim& claim, std::int64_t now) const;
+  void lower_gang_size(JobRecord& job, std::int64_t now) const;
   void watch_gangs(const Change& change);
   void release_broken_gangs(std::int64_t now);
 
@@ -156,16 +164,17 @@ class Pool {
   std::set<std::string> awaiting_victims_;  // slots that got a claim while any victim was there
 
   PlanKeeper keeper_{*store_, settings_, slots_};
-  // Both may have entries that no longer hold, so each is checked when its time comes.
-  std::set<std::string, std::less<>> named_bookings_;  // by jobs
+  std::set<std::string, std::less<>> named_bookings_;  // by jobs, which may have left since
   std::set<std::pair<std::int64_t, JobKey>> runtime_checks_;
 
   DaemonKeeper daemons_{queue_, slots_, settings_};
   // The sizes of gangs that lost a claim before it started, by cluster. None of them starts a job.
   std::map<std::int64_t, std::int64_t> shaken_gangs_;
+  std::set<std::int64_t> shrunk_gangs_;  // since the last cycle began
 
   std::optional<std::int64_t> look_again_at_;
   Urgency urgency_ = Urgency::now;
+  std::int64_t resumed_at_ = 0;  // after an absence that was taken for a jump
   std::int64_t cycle_began_ = 0;
   std::int64_t ads_taken_at_ = 0;
   std::int64_t usage_stored_at_ = 0;

@@ -34,6 +34,14 @@ void Queue::apply(Change& change) {
   for (const Departure& departure : change.departures) depart(departure);
 }
 
+void Queue::touch(std::int64_t cluster) {
+  const Cluster* found = find(cluster);
+  if (found == nullptr) return;
+  for (const auto& [proc, job] : found->jobs) {
+    if (job.wants_slot()) changed_.insert({cluster, proc});
+  }
+}
+
 std::vector<JobKey> Queue::take_changed_jobs() {
   const auto changed = std::exchange(changed_, {});
   std::vector<JobKey> keys(changed.begin(), changed.end());

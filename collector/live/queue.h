@@ -35,6 +35,8 @@ class Queue {
 
   // The jobs that wanted or had a slot before their change, or do after it.
   bool has_changed(JobKey key) const { return changed_.contains(key); }
+  // Counts the cluster's waiting jobs among those.
+  void touch(std::int64_t cluster);
   std::vector<JobKey> take_changed_jobs();
   std::set<std::int64_t> take_changed_clusters() { return std::exchange(changed_clusters_, {}); }
 

@@ -87,18 +87,27 @@ void Pool::check_booking(const classad::Ad& job, std::int64_t now) const {
                             id, booking->owner, booking->group, booking->group));
 }
 
-void Pool::watch_promises(const JobRecord& job) {
-  const std::string_view id = text_in(job.ad, names().reservation);
-  if (!id.empty() && !named_bookings_.contains(id)) named_bookings_.emplace(id);
-  if (const auto last = last_second_of(job.ad)) runtime_checks_.emplace(*last, job.key);
+// Call it before the change is applied.
+void Pool::watch_promises(const Change& change) {
+  const auto forget_runtime = [&](JobKey key) {
+    const Job* old = runtime_checks_.empty() ? nullptr : queue_.find(key);
+    if (old == nullptr) return;
+    if (const auto last = last_second_of(old->ad)) runtime_checks_.erase({*last, key});
+  };
+  for (const Departure& departure : change.departures) forget_runtime(departure.job.key);
+  for (const JobRecord& job : change.jobs) {
+    const std::string_view id = text_in(job.ad, names().reservation);
+    if (!id.empty() && !named_bookings_.contains(id)) named_bookings_.emplace(id);
+    forget_runtime(job.key);
+    if (const auto last = last_second_of(job.ad)) runtime_checks_.emplace(*last, job.key);
+  }
 }
 
 void Pool::follow_plans(std::int64_t now) {
   if (keeper_.follow(now, news_.events)) urgency_ = Urgency::now;
   std::set<std::string, std::less<>> closed;
   for (const std::string& id : named_bookings_) {
-    const Reservation* booking = keeper_.plans().find(id);
-    if (booking == nullptr || !booking->open(now)) closed.insert(id);
+    if (keeper_.has_closed(id, now)) closed.insert(id);
   }
   if (!closed.empty()) close_bookings(closed, now);
 }

@@ -234,6 +234,20 @@ void Slots::postpone(std::int64_t seconds) {
   }
 }
 
+void Slots::follow_clock(std::int64_t seconds, std::span<const Marks> marks, std::int64_t now) {
+  for (const Marks& one : marks) marks_[to_lower(one.name)] = one;
+  condemned_at_ += seconds;
+  for (auto& [name, slot] : slots_) {
+    slot.alive_at += seconds;
+    if (slot.health.evicts_since) *slot.health.evicts_since += seconds;
+    if (slot.ad == slot.told) continue;
+    slot.ad = moved_by(seconds, slot.ad, now);
+    restate(name, slot, now);
+    changed_.insert(name);
+  }
+  postpone(seconds);
+}
+
 SlotChanges Slots::take_changes(bool refreshed_too) {
   SlotChanges changes{std::exchange(removed_, {})};
   const auto take = [&](const std::string& name) {

@@ -86,6 +86,8 @@ class Slots {
   std::vector<std::string> overdue(std::int64_t now);
   // Moves every deadline later, and heeds new settings.
   void postpone(std::int64_t seconds);
+  // Moves every date too. The marks are all those there are, already moved.
+  void follow_clock(std::int64_t seconds, std::span<const Marks> marks, std::int64_t now);
 
   // A slot that only has a newer ad is "refreshed", and can be left for a later cycle.
   bool any_changed() const { return !changed_.empty() || !removed_.empty(); }

@@ -1,5 +1,6 @@
 #include "collector/live/store.h"
 
+#include "accountant/ledger/clock.h"
 #include "collector/fields.h"
 #include "collector/live/caller.h"
 #include "collector/placement_protocol.h"
@@ -12,7 +13,13 @@ using accountant::sql::Statement;
 using protocol::to_json;
 using Transaction = accountant::Ledger::Transaction;
 
-classad::Ad stored_ad(std::string_view json) { return protocol::Fields::parse(json).ad(); }
+classad::Ad stored_ad(const Connection& connection, std::string_view json) {
+  try {
+    return protocol::Fields::parse(json).ad();
+  } catch (const Error&) {
+    throw accountant::sql::Damage(connection.path());
+  }
+}
 
 std::optional<ClusterRecord> read_cluster(Connection& connection, std::int64_t id) {
   Statement row(connection, R"sql(
@@ -40,13 +47,15 @@ void read_queue(Connection& connection, Change& change) {
     if (change.clusters.empty() || change.clusters.back().status.cluster != key.cluster) {
       std::optional<ClusterRecord> cluster = read_cluster(connection, key.cluster);
       if (!cluster || !base.bind(key.cluster).step()) {
-        throw Error({connection.path()},
-                    "job " + key.text() + " has no cluster; restore the ledger from a backup");
+        throw accountant::sql::Damage(
+            connection.path(),
+            "job " + key.text() + " has no cluster; restore the ledger from a backup");
       }
-      cluster->base = std::make_shared<classad::Ad>(stored_ad(base.text(0)));
+      cluster->base = std::make_shared<classad::Ad>(stored_ad(connection, base.text(0)));
       change.clusters.push_back(std::move(*cluster));
     }
-    change.jobs.push_back({key, {change.clusters.back().base, stored_ad(jobs.text(2)).by_key()}});
+    change.jobs.push_back(
+        {key, {change.clusters.back().base, stored_ad(connection, jobs.text(2)).by_key()}});
   }
 }
 
@@ -54,7 +63,7 @@ void read_claims(Connection& connection, Change& change) {
   Statement machines(connection, "SELECT ad, name, speaker, incarnation FROM claimed_machines");
   while (machines.step()) {
     MachineRecord& one = change.machines.emplace_back();
-    one.ad = std::make_shared<classad::Ad>(stored_ad(machines.text(0)));
+    one.ad = std::make_shared<classad::Ad>(stored_ad(connection, machines.text(0)));
     machines.read(1, one.name, one.speaker, one.incarnation);
   }
 
@@ -63,7 +72,8 @@ void read_claims(Connection& connection, Change& change) {
            weight, matched, started, lease, evicted_by, stop_reason
     FROM claims ORDER BY claim)sql");
   while (claims.step()) {
-    Claim one{.piece = stored_ad(claims.text(0)), .marks = stored_ad(claims.text(1))};
+    Claim one{.piece = stored_ad(connection, claims.text(0)),
+              .marks = stored_ad(connection, claims.text(1))};
     if (!claims.is_null(2)) one.withdrawn = static_cast<protocol::StopCause>(claims.integer(2));
     claims.read(3, one.id, one.job.cluster, one.job.proc, one.machine, one.slot, one.incarnation,
                 one.submitter, one.weight, one.matched, one.started, one.lease, one.evicted_by,
@@ -79,7 +89,7 @@ std::vector<Marks> read_marks(Connection& connection) {
   std::vector<Marks> all;
   while (rows.step()) {
     Marks& one = all.emplace_back();
-    one.taints = taints_on(stored_ad(rows.text(0)), 0).value_or(one.taints);
+    one.taints = taints_on(stored_ad(connection, rows.text(0)), 0).value_or(one.taints);
     one.cordoned = rows.integer(1) != 0;
     if (!rows.is_null(2)) {
       one.drain = {.lets_finish = rows.integer(3) != 0, .last_claim = rows.integer(2)};
@@ -200,7 +210,8 @@ Store::Store(const std::string& path) : path_(path), ledger_(accountant::Ledger:
 }
 
 Store::Contents Store::load() {
-  const accountant::Accounts accounts = accountant::LedgerReader(path_).accounts();
+  const accountant::Accounts accounts =
+      accountant::LedgerReader(path_, accountant::LedgerReader::Check::none).accounts();
   Transaction transaction = ledger_.begin();
   Connection& connection = transaction.connection();
   Contents contents{
@@ -231,6 +242,14 @@ void Store::write(const Change& change) {
 
 void Store::write(const Marks& marks) {
   transact([&](Transaction& transaction) { write_marks(transaction.connection(), marks); });
+}
+
+void Store::write_jump(std::int64_t seconds, const Change& change, std::span<const Marks> marks) {
+  transact([&](Transaction& transaction) {
+    accountant::skip_time(transaction.connection(), seconds);
+    write_change(transaction.connection(), change);
+    for (const Marks& one : marks) write_marks(transaction.connection(), one);
+  });
 }
 
 std::int64_t Store::write(const Change& change, const Usage& usage, const config::Policy& policy,

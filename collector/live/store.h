@@ -36,6 +36,8 @@ class Store {
   void write(const Change& change);
   // Empty marks are erased.
   void write(const Marks& marks);
+  // The clock has jumped, and these have moved with it.
+  void write_jump(std::int64_t seconds, const Change& change, std::span<const Marks> marks);
   // With matches, this records a cycle. Returns the last cycle's number.
   std::int64_t write(const Change& change, const Usage& usage, const config::Policy& policy,
                      std::vector<accountant::Match> matches,

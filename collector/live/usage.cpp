@@ -90,6 +90,10 @@ void Usage::advance(const config::Policy& policy, std::int64_t now) {
   accountant::advance(standings_, policy, now);
 }
 
+void Usage::skip(std::int64_t seconds) {
+  if (standings_.time) *standings_.time += seconds;
+}
+
 void Usage::add(const config::Policy& policy, const std::string& submitter, double weight) {
   added_[submitter] += weight;
   shift(standings_.submitters[submitter].usage, weight);

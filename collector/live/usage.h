@@ -31,6 +31,8 @@ class Usage {
   bool has_figures_of(const Usage& other) const;
 
   void advance(const config::Policy& policy, std::int64_t now);
+  // Moves the time, forward or back, and charges nothing.
+  void skip(std::int64_t seconds);
   // From the time advanced to, the submitter holds this much more.
   void add(const config::Policy& policy, const std::string& submitter, double weight);
   // Takes back what was charged for `weight` after `since`, when it was in fact no longer held.

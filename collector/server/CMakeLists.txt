@@ -3,7 +3,7 @@ find_package(spdlog REQUIRED)
 
 parley_library(server
   dashboard_routes.cpp dashboard_views.cpp figure_source.cpp figures.cpp machine_figures.cpp
-  metrics.cpp
+  clock.cpp metrics.cpp
   access.cpp admin_routes.cpp cycles.cpp job_routes.cpp log.cpp routes.cpp service.cpp
   side_thread.cpp tokens.cpp waiters.cpp why_routes.cpp
   hosting.cpp live_routes.cpp own_pool.cpp

@@ -72,7 +72,8 @@ void Routes::report_usage_series(const Call& call) {
                                .now = call.now};
   if (call.request.query.contains("name")) query.name = call.parameter("name");
   auto read = [ledger = ledger_, query] {
-    return protocol::encode(accountant::LedgerReader(ledger).usage(query));
+    return protocol::encode(
+        accountant::LedgerReader(ledger, accountant::LedgerReader::Check::none).usage(query));
   };
   answer_aside([read] { return read; }, call.reply);
 }
@@ -103,7 +104,7 @@ void Routes::report_history(const Call& call) {
   const auto size =
       std::clamp<std::int64_t>(call.integer("limit").value_or(kLargestPage), 1, kLargestPage);
   auto read = [ledger = ledger_, query, size, of_jobs = kind == "jobs"] {
-    accountant::LedgerReader reader(ledger);
+    accountant::LedgerReader reader(ledger, accountant::LedgerReader::Check::none);
     return encode((of_jobs ? page_of_jobs : page_of_matches)(reader, query, size));
   };
   answer_aside([read] { return read; }, call.reply);

@@ -60,10 +60,11 @@ void copy_jobs(const live::Queue& queue, Figures& figures) {
 }
 
 void recall_finished_job(live::Inquiry& inquiry, const std::string& ledger) {
-  accountant::LedgerReader(ledger).for_each_finished({}, [&](const accountant::FinishedJob& job) {
-    if (inquiry.is_about(job)) inquiry.add(job);
-    return inquiry.lacks_job();
-  });
+  accountant::LedgerReader(ledger, accountant::LedgerReader::Check::none)
+      .for_each_finished({}, [&](const accountant::FinishedJob& job) {
+        if (inquiry.is_about(job)) inquiry.add(job);
+        return inquiry.lacks_job();
+      });
 }
 
 }  // namespace

@@ -22,6 +22,9 @@ http::Response refusal_for(const std::exception_ptr& fault) {
   } catch (const Refusal& refusal) {
     if (refusal.ground() == Ground::not_stored) log_warning(refusal.what());
     return http::refusal(static_cast<int>(refusal.ground()), refusal.what());
+  } catch (const accountant::sql::Damage& damage) {
+    log_warning(damage.what());
+    return http::refusal(500, damage.what());
   } catch (const Error& error) {
     return http::refusal(400, error.what());
   }

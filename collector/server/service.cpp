@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kTick{1};
-constexpr std::int64_t kLatestTick = 2;  // seconds; any more, and time has jumped
+constexpr std::int64_t kLatestTick = 2;  // seconds; any more, and the server stood still
 
 live::Settings settings_from(const std::string& file, Warnings& warnings) {
   live::Settings settings =
@@ -60,7 +60,7 @@ class Service::Parts {
     last_tick_ = unix_now();
     tick();
     http_.run();
-    attempt([this] { pool_.checkpoint(unix_now()); });
+    attempt([this] { pool_.store_figures(unix_now()); });
     log_info("stopped");
   }
 
@@ -80,9 +80,15 @@ class Service::Parts {
   }
 
   void tick() {
+    attempt([this] {
+      follow_system_clock([this](std::int64_t seconds) {
+        pool_.follow_clock(seconds, unix_now() + seconds);
+        last_tick_ += seconds;
+      });
+    });
     const std::int64_t now = unix_now();
     const std::int64_t gap = now - std::exchange(last_tick_, now);
-    if (gap < 0 || gap > kLatestTick) pool_.excuse(gap);
+    if (gap > kLatestTick) pool_.excuse(gap);
     attempt([&] { pool_.expire(now); });
     attempt([&] { pool_.checkpoint(now); });
     rebalancer_.tick(now);

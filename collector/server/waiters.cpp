@@ -26,10 +26,6 @@ bool is_news(const protocol::SyncReply& reply, const protocol::SyncRequest& requ
 
 }  // namespace
 
-std::int64_t unix_now() {
-  return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-}
-
 void Waiters::add_worker(protocol::SyncRequest request, live::Heard heard, http::Reply reply) {
   const std::string slot = live::worker_slot_name(request.name);
   answer_worker(slot, false);

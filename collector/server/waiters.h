@@ -5,10 +5,9 @@
 
 #include "collector/http/server.h"
 #include "collector/live/pool.h"
+#include "collector/server/clock.h"
 
 namespace parley::server {
-
-std::int64_t unix_now();
 
 // The requests that wait for something to happen: workers', and those of `parley wait`.
 class Waiters {

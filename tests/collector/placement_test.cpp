@@ -147,6 +147,28 @@ TEST_CASE("a member that ends at once does not break up its gang") {
   CHECK(slow.sync().run.size() == 1);
 }
 
+TEST_CASE("requeued members start again, together, once the rest of their gang has completed") {
+  Bench bench;
+  FakeWorker lost(bench, "n1", 2);
+  FakeWorker kept(bench, "n2", 1);
+  kept.sync();
+  bench.submit(kAna, 3, "GangSize = 3");
+  lost.fill();
+  kept.fill();
+  lost.request.leaving = true;
+  lost.crash();
+  lost.sync();
+  CHECK(bench.cycle() == 0);
+
+  kept.end(kept.runs.begin()->first);
+  kept.sync();
+  if (GENERATE(false, true)) bench.restart();
+  kept.fill();
+  CHECK(kept.runs.empty());
+  FakeWorker(bench, "n3", 1).sync();
+  CHECK(bench.cycle() == 2);
+}
+
 TEST_CASE("a rebalancing moves jobs to a new rack") {
   Bench bench;
   FakeWorker old(bench, "n1", 4, R"(Rack = "a")");

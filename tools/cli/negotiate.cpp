@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "accountant/ledger/clock.h"
 #include "accountant/ledger/ledger.h"
 #include "collector/ad_store.h"
 #include "tools/cli/output.h"
@@ -78,10 +79,13 @@ void negotiate_snapshot(const NegotiateOptions& options, const negotiator::Optio
   accountant::Standings standings;
   if (!options.db.empty()) {
     transaction.emplace(ledger.emplace(accountant::Ledger::open_or_create(options.db)).begin());
+  }
+  const std::int64_t now = options.snapshot.now.value_or(wall_clock());
+  if (transaction) {
+    accountant::follow_clock(transaction->connection(), now);
     standings = transaction->standings();
     stopwatch.lap("recall");
   }
-  const std::int64_t now = options.snapshot.now.value_or(wall_clock());
   store.settle_daemons(policy, now, warnings);
   standings = standings_at(now, std::move(standings), options.db, files, warnings);
 

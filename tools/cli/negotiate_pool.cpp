@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "accountant/ledger/clock.h"
 #include "accountant/ledger/ledger.h"
 #include "collector/htcondor/pool.h"
 #include "collector/htcondor/wire/client.h"
@@ -100,6 +101,7 @@ void negotiate_in_pool(const NegotiateOptions& options, const negotiator::Option
   std::vector<negotiator::Hold> holds;
   if (!options.db.empty()) {
     transaction.emplace(ledger.emplace(accountant::Ledger::open_or_create(options.db)).begin());
+    accountant::follow_clock(transaction->connection(), wall_clock());
     standings = transaction->standings();
     holds = collector::read_holds(transaction->connection()).holds();
     stopwatch.lap("recall");

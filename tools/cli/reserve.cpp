@@ -98,6 +98,8 @@ std::string decide_on_snapshot(const ReserveOptions& options,
   if (knows_pool && !decision.change.empty()) {
     plans.apply(std::move(decision.change));
     following = follow(plans, files.policy, inventory, now);
+    collector::spare_leapt_over(following.change, plans,
+                                accountant::last_leap(transaction.connection(), now), now);
     collector::write_plans(transaction.connection(), following.change);
   }
   transaction.commit();

@@ -17,7 +17,10 @@ negotiator::Commitments commitments_at(std::int64_t now, Connection& ledger, Con
 
   reservations::Following following =
       follow(plans, policy, reservations::Inventory(machines, policy, now), now);
-  if (mode == Connection::Mode::write) collector::write_plans(ledger, following.change);
+  if (mode == Connection::Mode::write) {
+    collector::spare_leapt_over(following.change, plans, accountant::last_leap(ledger, now), now);
+    collector::write_plans(ledger, following.change);
+  }
   for (std::string& event : following.events)
     warnings.push_back({{ledger.path()}, std::move(event)});
   commitments.bookings = std::move(following.bookings);

@@ -20,6 +20,11 @@ Uptime uptime() {
   return Uptime(now.tv_sec * 1000 + now.tv_nsec / 1'000'000);
 }
 
+std::int64_t steady_time() {
+  static const auto boot = std::chrono::system_clock::now().time_since_epoch() - uptime();
+  return std::chrono::floor<std::chrono::seconds>(boot + uptime()).count();
+}
+
 std::string describe_errno(int code) { return std::generic_category().message(code); }
 
 int checked(long result, std::string_view action) {

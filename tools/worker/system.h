@@ -13,6 +13,8 @@ namespace parley::worker {
 // is the same in every process.
 using Uptime = std::chrono::milliseconds;
 Uptime uptime();
+// Unix seconds that no jump of the clock moves, as the server goes by the differences between them.
+std::int64_t steady_time();
 
 // "No such file or directory".
 std::string describe_errno(int code);

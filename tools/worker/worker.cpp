@@ -1,7 +1,6 @@
 #include "tools/worker/worker.h"
 
 #include <algorithm>
-#include <ctime>
 #include <map>
 #include <random>
 
@@ -128,7 +127,7 @@ class Worker::Loop {
     if (refusal_ || !is_due()) return;
     asked_ = uptime();
     if (!has_domain_) return link_.begin({"GET", "/v1/whoami"}, kReplyTime);
-    const protocol::SyncRequest request = claims_.next_request(std::time(nullptr));
+    const protocol::SyncRequest request = claims_.next_request(steady_time());
     is_waiting_ = request.wait_seconds > 0;
     const Uptime wait(static_cast<std::int64_t>(request.wait_seconds * 1000));
     link_.begin({"POST", "/v1/workers/sync", {}, protocol::encode(request)}, wait + kReplyTime);
@@ -174,7 +173,7 @@ class Worker::Loop {
     pause_ = kShortestPause;
     // In case the server answers a waiting request at once, again and again.
     resume_ = is_waiting_ ? asked_ + kShortestPause : asked_;
-    const std::vector<Claims::Start> starts = claims_.accept(reply, asked_, std::time(nullptr));
+    const std::vector<Claims::Start> starts = claims_.accept(reply, asked_, steady_time());
     direct_jobs();
     for (const Claims::Start& start : starts) begin_job(start);
   }
@@ -205,7 +204,7 @@ class Worker::Loop {
 
   void end_job(protocol::ClaimId claim, const std::string& id, const Report& report) {
     log_(fmt::format("job {} {}", id, in_words(report)));
-    claims_.finish(claim, report, std::time(nullptr));
+    claims_.finish(claim, report, steady_time());
   }
 
   void direct_jobs() const {
