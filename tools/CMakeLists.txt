@@ -20,6 +20,7 @@ set_source_files_properties(cli/command.cpp PROPERTIES
 parley_library(commands
   cli/admin.cpp
   cli/advertise.cpp
+  cli/backup.cpp
   cli/books.cpp
   cli/command_list.cpp
   cli/config.cpp

@@ -32,6 +32,13 @@ add_dependencies(why_tests parley)
 parley_test(machines parley_test_processes machines_test.cpp)
 add_dependencies(machines_tests parley)
 
+add_library(shifted_clock MODULE ../support/shifted_clock.cpp)
+parley_compile_options(shifted_clock)
+
+parley_test(keeping parley_test_processes keeping_test.cpp)
+target_compile_definitions(keeping_tests PRIVATE SHIFTED_CLOCK="$<TARGET_FILE:shifted_clock>")
+add_dependencies(keeping_tests parley shifted_clock)
+
 parley_test(reserve parley_test_processes reserve_test.cpp)
 add_dependencies(reserve_tests parley)
 

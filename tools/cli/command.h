@@ -71,6 +71,7 @@ void add_commands(Command& parley);
 // One file each.
 void add_admin_commands(Command& parley);
 void add_advertise_command(Command& parley);
+void add_backup_command(Command& parley);
 void add_config_command(Command& parley);
 void add_dashboard_command(Command& parley);
 void add_eval_command(Command& parley);

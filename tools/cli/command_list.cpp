@@ -20,6 +20,7 @@ void add_commands(Command& parley) {
   add_machine_commands(parley);
   add_rebalance_command(parley);
   add_admin_commands(parley);
+  add_backup_command(parley);
   add_usage_command(parley);
   add_quotas_command(parley);
   add_history_command(parley);
