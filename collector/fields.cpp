@@ -30,7 +30,8 @@ const classad::Value& literal_of(const Expr& value, Type type, std::string_view 
 }  // namespace
 
 Expr parse_json(std::string_view json) {
-  static classad::io::ExpressionCache expressions;
+  constexpr std::size_t kMostTextsKept = 4096;
+  static classad::io::ExpressionCache expressions(kMostTextsKept);
   return classad::io::parse_json_value(trim(json), expressions);
 }
 

@@ -1,5 +1,6 @@
 #include "classad/io/expression_cache.h"
 
+#include <cstdint>
 #include <mutex>
 #include <optional>
 
@@ -17,6 +18,8 @@ namespace parley::classad::io {
 template <typename Result>
 class TextMemo {
  public:
+  explicit TextMemo(std::size_t most_texts) : most_texts_(most_texts) {}
+
   // `compute` runs unlocked. If two threads race, both get the first one's result.
   template <typename Compute>
   Result get(std::string_view text, const Compute& compute) {
@@ -25,7 +28,7 @@ class TextMemo {
     lock.unlock();
     Result result = compute();
     lock.lock();
-    if (bytes_ > kMostBytes) {
+    if (bytes_ > kMostBytes || results_.size() >= most_texts_) {
       results_.clear();
       bytes_ = 0;
     }
@@ -41,6 +44,7 @@ class TextMemo {
     using is_transparent = void;
   };
 
+  std::size_t most_texts_;
   std::mutex mutex_;
   boost::unordered_flat_map<std::string, Result, Hash, std::equal_to<>> results_;
   std::size_t bytes_ = 0;
@@ -70,7 +74,8 @@ std::optional<Expr> decode_literal_list(std::string_view text, Syntax syntax) {
 
 class ExpressionCache::Trees {
  public:
-  explicit Trees(Syntax syntax) : syntax_(syntax) {}
+  Trees(Syntax syntax, std::size_t most_texts)
+      : syntax_(syntax), by_text_(most_texts), by_outline_(most_texts) {}
 
   // `depth` counts the splits into clauses that led to this text.
   Expr parse(std::string_view text, int depth = 0) {
@@ -117,9 +122,11 @@ class ExpressionCache::Trees {
   TextMemo<std::shared_ptr<const Skeleton>> by_outline_;
 };
 
-ExpressionCache::ExpressionCache()
-    : old_style_(std::make_unique<Trees>(Syntax::old_style)),
-      new_style_(std::make_unique<Trees>(Syntax::new_style)) {}
+ExpressionCache::ExpressionCache() : ExpressionCache(SIZE_MAX) {}
+
+ExpressionCache::ExpressionCache(std::size_t most_texts)
+    : old_style_(std::make_unique<Trees>(Syntax::old_style, most_texts)),
+      new_style_(std::make_unique<Trees>(Syntax::new_style, most_texts)) {}
 
 ExpressionCache::~ExpressionCache() = default;
 

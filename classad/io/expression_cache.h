@@ -15,6 +15,8 @@ namespace parley::classad::io {
 class ExpressionCache {
  public:
   ExpressionCache();
+  // For one that lasts: a tree takes many times the memory of its text.
+  explicit ExpressionCache(std::size_t most_texts);
   ~ExpressionCache();
 
   // An Error is located within `text`.
