@@ -50,7 +50,8 @@ void Schedds::start(Link& link, std::function<void(Conversation&, Answer&)> talk
 
 void Schedds::await(std::unique_lock<std::mutex>& lock, std::span<Link* const> links) {
   const auto all_done = [&] { return std::ranges::none_of(links, &Link::busy); };
-  // With no later cycle, giving up helps nobody until another schedd has jobs to serve.
+  // With no later cycle, giving up helps only another schedd that has requests to be served. So a
+  // delivery is always waited for.
   const auto another_waits = [&] {
     return std::ranges::any_of(
         links, [](const Link* link) { return !link->busy && !link->result.requests.empty(); });

@@ -25,6 +25,7 @@ std::vector<negotiator::Machine> SlotMemory::complete(std::vector<negotiator::Ma
       const std::int64_t since = was_missing ? earlier->second : now;
       if ((same_collector && !was_missing) || now - since > update_interval_) continue;
       missing_since.emplace(slot.name, since);
+      withhold(slot.ad);
       missing.push_back(std::move(slot));
     }
     missing_since_ = std::move(missing_since);

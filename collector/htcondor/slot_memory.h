@@ -16,8 +16,8 @@ class SlotMemory {
  public:
   explicit SlotMemory(std::int64_t update_interval) : update_interval_(update_interval) {}
 
-  // Returns the slots with those that are only missing. `collector_started` is empty if the
-  // collector has no ad of its own, as in its first seconds.
+  // Returns the slots and, off offer, those that are only missing. `collector_started` is empty if
+  // the collector has no ad of its own, as in its first seconds.
   std::vector<negotiator::Machine> complete(std::vector<negotiator::Machine> slots,
                                             std::optional<std::int64_t> collector_started,
                                             std::int64_t now);
