@@ -1,6 +1,7 @@
 #include "accountant/priorities.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <fmt/format.h>
@@ -39,6 +40,13 @@ std::vector<Ad> numbered_entries(const Ad& ad) {
     }
   }
   return entries;
+}
+
+bool has_figures(const Ad& entry) {
+  static const std::array kFigures{
+      Name("Priority"), Name("PriorityFactor"),   Name("Floor"),
+      Name("Ceiling"),  Name("AccumulatedUsage"), Name("WeightedAccumulatedUsage")};
+  return std::ranges::any_of(kFigures, [&](Name name) { return entry.find(name) != nullptr; });
 }
 
 class PriorityImporter {
@@ -117,6 +125,9 @@ class PriorityImporter {
     if (entry.name.find('@') == std::string::npos) {
       warn(entry, "a submitter's name ends in @domain, so this may match nobody");
     }
+    if (!has_figures(entry.ad)) {
+      warn(entry, "it sets nothing; give Priority, PriorityFactor, Floor or Ceiling");
+    }
     SubmitterStanding& standing = standings_.submitters[entry.name];
     // HTCondor writes a factor of 0 where none is set.
     if (const auto factor = figure(entry, "PriorityFactor"); factor > 0.0) standing.factor = factor;
@@ -192,7 +203,7 @@ void apply_priorities(Standings& standings, const classad::AdFile& file,
     any_taken |= importer.take_ad(file.ads[i], {file.name, file.lines[i]});
   }
   importer.store_group_totals();
-  if (!any_taken && !file.ads.empty()) {
+  if (!any_taken) {
     warnings.push_back(
         {{file.name}, "no ad here holds priorities; give the output of condor_userprio -long"});
   }

@@ -10,6 +10,7 @@ parley_library(classad
   forms.cpp
   literals.cpp
   name.cpp
+  name_budget.cpp
   parse.cpp
   times.cpp
   unparse.cpp
@@ -36,6 +37,7 @@ parley_library(classad
   support/json.cpp
   support/parallel.cpp
   support/phrases.cpp
+  support/slips.cpp
   support/text.cpp
   support/unicode.cpp)
 target_link_libraries(parley_classad PUBLIC Boost::headers fmt::fmt Threads::Threads)

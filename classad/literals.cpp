@@ -44,9 +44,9 @@ std::optional<Value> decode_number(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
   if (digits.empty() || (!is_digit(digits.front()) && digits.front() != '.')) return std::nullopt;
   std::int64_t integer = 0;
-  if (std::from_chars(text.begin(), text.end(), integer).ptr != text.end()) {
-    return decode_real(text);
-  }
+  const auto [end, fault] = std::from_chars(text.begin(), text.end(), integer);
+  // HTCondor reads an integer that is too large as 0.
+  if (end != text.end() || fault != std::errc()) return decode_real(text);
   const bool looks_octal = text.size() > 1 && text.front() == '0';
   return looks_octal ? std::nullopt : std::optional(Value::integer(integer));
 }

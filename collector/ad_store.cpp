@@ -134,6 +134,13 @@ class Intake {
 
   void warn_of_omissions(const classad::AdFile& file, std::size_t first) {
     warnings_.insert(warnings_.end(), file.warnings.begin(), file.warnings.end());
+    const auto is_unidentified = [](const Mark& mark) { return mark.fate == Fate::unidentified; };
+    if (file.ads.size() > 1 &&
+        std::ranges::all_of(std::span(marks_).subspan(first), is_unidentified)) {
+      warnings_.push_back(
+          {{file.name},
+           fmt::format("nothing here is a whole {} ad; is it the right file?", Kind::kType)});
+    }
     std::size_t of_other_type = 0;
     for (std::size_t place = first; place < records_.size(); ++place) {
       if (marks_[place].fate == Fate::other_type) ++of_other_type;

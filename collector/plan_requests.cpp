@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "classad/support/slips.h"
 #include "config/quantities.h"
 
 namespace parley::protocol {
@@ -26,6 +27,9 @@ std::optional<double> quantity_in(const Fields& fields, std::string_view key,
     if (const auto parsed = parse(value.as_string())) number = static_cast<double>(*parsed);
   }
   if (!number || !(*number >= 0 && *number <= kLargest)) {
+    if (const auto slip = comma_slip_in(value.is(classad::Type::string) ? value.as_string() : "")) {
+      throw Error(fmt::format("\"{}\" must be {}; {}", key, wanted, *slip));
+    }
     const bool quoted = parse == nullptr && value.is(classad::Type::string);
     throw Error(fmt::format("\"{}\" must be {}, from 0 to {:.0e}{}", key, wanted, kLargest,
                             quoted ? ", with no quotes" : ""));

@@ -7,6 +7,16 @@
 #include "config/macro/interpreter.h"
 
 namespace parley::config {
+namespace {
+
+// Ads in the long form are valid as macros, and would leave every knob at its default.
+bool holds_ads(const MacroTable& macros) {
+  const auto has = [&](std::string_view name) { return macros.find(name) != nullptr; };
+  return has("MyType") || (has("ClusterId") && has("ProcId")) ||
+         (has("Name1") && has("Priority1")) || (has("Name") && (has("Priority") || has("State")));
+}
+
+}  // namespace
 
 Configuration::Configuration(const Host& host) : macros_("NEGOTIATOR"), host_(&host) {
   set_defaults(macros_);
@@ -23,6 +33,9 @@ Configuration Configuration::from_file(const std::string& path, Warnings& warnin
   Interpreter interpreter(configuration.macros_, host, warnings);
   if (!interpreter.read_file(path, {})) {
     throw Error({path}, "no such configuration file; check the name");
+  }
+  if (holds_ads(configuration.macros_)) {
+    throw Error({path}, "this holds ads, not configuration; check the name");
   }
   read_local_files(interpreter, configuration.expander(), warnings);
   return configuration;

@@ -67,9 +67,6 @@ void read_quota(Group& group, KnobReader& knobs, Warnings& warnings) {
   } else if (!fraction_text.value.empty()) {
     group.quota_kind = QuotaKind::fraction;
     group.quota = present(knobs.number(fraction_knob, Range::fraction));
-    if (group.quota.value == 0 && fraction_text.value.find('/') != std::string::npos) {
-      warnings.push_back(complain(fraction_text, "is 0, as integers divide whole; write 1.0 / 3"));
-    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "classad/parse.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/syntax.h"
 
@@ -19,8 +20,9 @@ std::string_view remedy_for(std::string_view text, std::string_view usual) {
 }
 
 std::string_view number_remedy(std::string_view text) {
+  if (lookalike_in(text)) return "retype it in plain ASCII";
   if (text.ends_with('%')) return "write a share as a fraction, such as 0.25";
-  if (text.find_first_not_of("0123456789,. ") == std::string_view::npos) {
+  if (comma_slip_in(text) || text.find_first_not_of("0123456789,.'_ ") == std::string_view::npos) {
     return "write decimals with a point, and thousands with no separator";
   }
   return remedy_for(text, "write a number with no unit, or arithmetic on numbers and $(MACROS)");
@@ -35,6 +37,27 @@ std::optional<std::string_view> range_complaint(double number, Range range) {
   return std::nullopt;
 }
 
+std::optional<std::string> doubt_about(std::string_view text, double number, Range range) {
+  if (number == 0 && text.find('/') != std::string_view::npos && !text.starts_with('0')) {
+    return "is 0, as integers divide whole; write 1.0 / 3";
+  }
+  const auto slip = range == Range::fraction ? std::nullopt : point_slip_in(text);
+  return slip ? std::optional("is ambiguous: " + *slip) : std::nullopt;
+}
+
+void require_plain_list(const Setting<std::string>& list) {
+  if (list.value.find('#') != std::string::npos) {
+    refuse(list, "holds a comment; put that on a line of its own");
+  }
+  if (list.value.find_first_of("\"{}") != std::string::npos) {
+    refuse(list, "is not a plain list; remove the quotes and braces");
+  }
+  if (list.value.find(';') != std::string::npos) {
+    refuse(list, "is not a plain list; put commas between its items, not semicolons");
+  }
+  if (lookalike_in(list.value)) refuse(list, "is not a plain list; retype it in plain ASCII");
+}
+
 }  // namespace
 
 Diagnostic complain(const Setting<std::string>& setting, std::string_view complaint) {
@@ -44,6 +67,16 @@ Diagnostic complain(const Setting<std::string>& setting, std::string_view compla
 
 void refuse(const Setting<std::string>& setting, std::string_view complaint) {
   throw Error(setting.where, complain(setting, complaint).message);
+}
+
+std::vector<std::string_view> listed_words(const Setting<std::string>& list) {
+  require_plain_list(list);
+  return split_list(list.value);
+}
+
+UserList listed_users(const Setting<std::string>& list) {
+  require_plain_list(list);
+  return UserList::of(list.value);
 }
 
 Setting<std::string> KnobReader::text(std::string_view knob) {
@@ -79,6 +112,10 @@ Setting<std::optional<double>> KnobReader::number(std::string_view knob, Range r
     refuse(setting, fmt::format("is not a number; {}", number_remedy(setting.value)));
   }
   if (const auto complaint = range_complaint(*amount, range)) refuse(setting, *complaint);
+  if (const auto doubt = doubt_about(setting.value, *amount, range);
+      doubt && warnings_ != nullptr) {
+    warnings_->push_back(complain(setting, *doubt));
+  }
   return with_value(setting, amount);
 }
 
@@ -91,10 +128,8 @@ Setting<std::optional<classad::Expr>> KnobReader::expression(std::string_view kn
     }
   } catch (const Error& error) {
     const Diagnostic& fault = error.diagnostic();
-    const bool has_comment = setting.value.find(" #") != std::string::npos;
-    refuse(setting,
-           fmt::format("is not an expression: at column {}, {}{}", fault.where.column,
-                       fault.message, has_comment ? "; put the comment on a line of its own" : ""));
+    refuse(setting, fmt::format("is not an expression: at column {}, {}", fault.where.column,
+                                fault.message));
   }
   return with_value(setting, std::move(expr));
 }

@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "config/macro/expander.h"
 #include "config/policy.h"
+#include "config/user_list.h"
 
 namespace parley::config {
 
@@ -15,7 +17,9 @@ enum class Range { non_negative, positive, fraction };
 // Reads knobs as typed values. One that is invalid throws Error with its place and a remedy.
 class KnobReader {
  public:
-  explicit KnobReader(Expander expander) : expander_(std::move(expander)) {}
+  // `warnings`, if given, hears of numbers that may not be what was meant.
+  explicit KnobReader(Expander expander, Warnings* warnings = nullptr)
+      : expander_(std::move(expander)), warnings_(warnings) {}
 
   const MacroTable& macros() const { return expander_.macros(); }
 
@@ -33,11 +37,16 @@ class KnobReader {
 
  private:
   Expander expander_;
+  Warnings* warnings_;
 };
 
 // "KNOB = "text" <complaint>"
 Diagnostic complain(const Setting<std::string>& setting, std::string_view complaint);
 [[noreturn]] void refuse(const Setting<std::string>& setting, std::string_view complaint);
+
+// The words of a list. Refuses quotes, comments and look-alikes, which would pass for words.
+std::vector<std::string_view> listed_words(const Setting<std::string>& list);
+UserList listed_users(const Setting<std::string>& list);
 
 template <typename T, typename From>
 Setting<T> with_value(const Setting<From>& setting, T value) {

@@ -1,4 +1,5 @@
 #include "classad/parse.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/configuration.h"
 #include "config/groups.h"
@@ -25,6 +26,7 @@ Setting<std::string> read_word(std::string_view knob, KnobReader& knobs) {
   if (setting.value.find_first_of(" \t\n,\"#@") != std::string::npos) {
     refuse(setting, "is not one name; write it alone, with no quotes, '@' or comment");
   }
+  if (lookalike_in(setting.value)) refuse(setting, "is not one name; retype it in plain ASCII");
   return setting;
 }
 
@@ -117,7 +119,7 @@ void read_limits(Policy& policy, KnobReader& knobs) {
 }  // namespace
 
 Policy make_policy(const Configuration& configuration, Warnings& warnings) {
-  KnobReader knobs(configuration.expander());
+  KnobReader knobs(configuration.expander(), &warnings);
   Policy policy;
   read_sharing(policy, knobs, warnings);
   policy.reservations = read_reservations(policy.groups, knobs, warnings);

@@ -51,9 +51,9 @@ class PlanKnobs {
                     .enforcement_window = seconds("ENFORCEMENT_WINDOW", 1),
                     .replan_grace = seconds("REPLAN_GRACE", 0),
                     .at_end = static_cast<JobsAtEnd>(choice("AT_END", kAtEndWords)),
-                    .submitters = UserList::of(knobs_.text_or_default(knob("SUBMITTERS")).value),
-                    .listers = UserList::of(knobs_.text_or_default(knob("LISTERS")).value),
-                    .admins = UserList::of(knobs_.text(knob("ADMINS")).value)};
+                    .submitters = listed_users(knobs_.text_or_default(knob("SUBMITTERS"))),
+                    .listers = listed_users(knobs_.text_or_default(knob("LISTERS"))),
+                    .admins = listed_users(knobs_.text(knob("ADMINS")))};
     if (rules.sharing == SharingPolicy::no_overcommit) {
       rules.instant_limit = rules.average_limit = 1;
       rules.average_window = 0;

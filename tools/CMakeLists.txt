@@ -58,6 +58,7 @@ parley_library(commands
   cli/status.cpp
   cli/status_machines.cpp
   cli/submit.cpp
+  cli/unknown_bookings.cpp
   cli/usage.cpp
   cli/usage_period.cpp
   cli/usage_period_report.cpp

@@ -14,6 +14,7 @@ namespace parley::classad {
 // A step is one operator, reference, call or list element, or 16 bytes of a string.
 constexpr std::size_t kMostSteps = 4'000'000;
 constexpr std::size_t kBytesPerStep = 16;
+constexpr std::size_t kSearchWorkPerStep = 64;
 // Attributes that refer to one another, as in HTCondor.
 constexpr std::size_t kLongestReferenceChain = 400;
 // Levels of all the trees being evaluated at once, which bounds the stack.
@@ -107,6 +108,12 @@ class Evaluation {
   std::int64_t now() const { return clock().literal()->as_integer(); }
   std::uint64_t draw_random();
   Patterns& patterns() { return patterns_; }
+  // Matches, and spends the work. A boolean, or error if the search gave up.
+  Value search(const Pattern& pattern, std::string_view subject, Patterns::Start start = {}) {
+    const auto [matched, work] = patterns_.match(pattern, subject, start);
+    return spend(1 + work / kSearchWorkPerStep) && matched ? Value::boolean(*matched)
+                                                           : Value::error();
+  }
 
  private:
   // These take more stack than an operator does.

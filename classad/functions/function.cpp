@@ -51,6 +51,10 @@ const Function* find_function(Name name) {
   return found == by_key.end() ? nullptr : found->second;
 }
 
+bool takes_arguments(const Function& function, std::size_t count) {
+  return Parameters(function.parameters).takes(count);
+}
+
 Value call_function(const Call& call, const Frame& frame, Evaluation& evaluation) {
   const Function& function = *call.function;
   const Parameters parameters(function.parameters);

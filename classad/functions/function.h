@@ -48,6 +48,8 @@ struct Function {
 // Null if there is none. Case is ignored.
 const Function* find_function(Name name);
 
+bool takes_arguments(const Function& function, std::size_t count);
+
 // `call` has a function.
 Value call_function(const Call& call, const Frame& frame, Evaluation& evaluation);
 

@@ -6,6 +6,7 @@
 #include "classad/functions/conversions.h"
 #include "classad/functions/function.h"
 #include "classad/literals.h"
+#include "classad/name_budget.h"
 #include "classad/support/text.h"
 #include "classad/unparse.h"
 
@@ -31,6 +32,7 @@ std::optional<Expr> parse_for_eval(std::string_view text, Evaluation& evaluation
     return std::nullopt;
   }
   try {
+    const NameBudget names("eval()");
     return parse_expression(text, Syntax::new_style);
   } catch (const Error&) {
     return std::nullopt;
@@ -129,10 +131,7 @@ Value unresolved(const Arguments& arguments) {
   std::string list;
   for (std::string_view name : UnresolvedNames::of(attribute, evaluation)) {
     if (starts_with_ignoring_case(name, kTargetPrefix)) name.remove_prefix(kTargetPrefix.size());
-    if (pattern && evaluation.patterns().match(*pattern, name, {}, Patterns::Effort::brief) ==
-                       Patterns::Outcome::matched) {
-      return Value::boolean(true);
-    }
+    if (pattern && evaluation.search(*pattern, name).is_true()) return Value::boolean(true);
     list.append(list.empty() ? "" : ",").append(name);
   }
   return searching ? Value::boolean(false) : Value::string(list);

@@ -8,20 +8,6 @@
 namespace parley::classad {
 namespace {
 
-// A boolean, or error if PCRE2 gave up. Only a hard search pays more than its subject's size.
-Value search(const Pattern& pattern, std::string_view subject, Evaluation& evaluation,
-             Patterns::Start start = {}) {
-  constexpr std::size_t kStepsOfAnEasySearch = 4;
-  constexpr std::size_t kStepsOfAHardSearch = kMostSteps / 200;
-  using enum Patterns::Outcome;
-  if (!evaluation.spend(kStepsOfAnEasySearch)) return Value::error();
-  auto outcome = evaluation.patterns().match(pattern, subject, start, Patterns::Effort::brief);
-  if (outcome == gave_up && evaluation.spend(kStepsOfAHardSearch)) {
-    outcome = evaluation.patterns().match(pattern, subject, start, Patterns::Effort::full);
-  }
-  return outcome == gave_up ? Value::error() : Value::boolean(outcome == matched);
-}
-
 std::shared_ptr<const Pattern> first_as_pattern(const Arguments& arguments,
                                                 std::string_view options) {
   return arguments.evaluation.patterns().compile(arguments.string(0), options);
@@ -29,7 +15,7 @@ std::shared_ptr<const Pattern> first_as_pattern(const Arguments& arguments,
 
 Value regexp(const Arguments& arguments) {
   const auto pattern = first_as_pattern(arguments, arguments.string(2));
-  return pattern ? search(*pattern, arguments.string(1), arguments.evaluation) : Value::error();
+  return pattern ? arguments.evaluation.search(*pattern, arguments.string(1)) : Value::error();
 }
 
 Value regexp_member(const Arguments& arguments) {
@@ -43,7 +29,7 @@ Value regexp_member(const Arguments& arguments) {
     }
     if (!element.is(Type::string)) return Value::error();
     if (!pattern) continue;  // Here alone, HTCondor lets a malformed pattern match nothing.
-    Value found = search(*pattern, element.as_string(), arguments.evaluation);
+    Value found = arguments.evaluation.search(*pattern, element.as_string());
     if (found != Value::boolean(false)) return found;
   }
   return otherwise;
@@ -55,7 +41,7 @@ Value string_list_regexp_member(const Arguments& arguments) {
   StringList items(arguments.string(1), arguments.string(2, StringList::kCommaOrSpace));
   Value found;  // An empty list gives undefined.
   while (const auto item = items.next()) {
-    found = search(*pattern, *item, arguments.evaluation);
+    found = arguments.evaluation.search(*pattern, *item);
     if (found != Value::boolean(false)) break;
   }
   return found;
@@ -89,7 +75,7 @@ Value substitute(const Arguments& arguments) {
   std::string text;
   Patterns::Start start;
   do {
-    const Value found = search(*pattern, subject, arguments.evaluation, start);
+    const Value found = arguments.evaluation.search(*pattern, subject, start);
     if (found.is_error()) return Value::error();
     if (!found.as_boolean()) break;
     const std::string_view match = arguments.evaluation.patterns().group(0).value();

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "classad/literals.h"
+#include "classad/name_budget.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 
 namespace parley::classad {
@@ -22,9 +24,12 @@ std::string excerpt(std::string_view token) {
   return token.size() > kLongestExcerpt ? shown + "..." : shown;
 }
 
-std::string_view advice_for(std::string_view before, std::string_view token) {
+std::string_view advice_for(std::string_view before, std::string_view token, Syntax syntax) {
   if (token == "=") return "to compare, write == or =?=";
-  if (token == "#") return "a comment starts with //";
+  if (token == "#") {
+    return syntax == Syntax::old_style ? "put the comment on a line of its own"
+                                       : "a comment starts with //";
+  }
   if (token == "$") return "macros are not expanded here";
   if (!is_ascii(token.front())) return "outside strings, use plain ASCII, quotes included";
   if (equal_ignoring_case(token, "and")) return "write &&";
@@ -66,7 +71,7 @@ Name Source::name(std::string_view token) const {
   const std::string spelled = token.starts_with('\'') ? unquote(token) : std::string(token);
   if (spelled.empty()) refuse(token, "a name cannot be empty; for a string, use double quotes");
   try {
-    return Name(spelled);
+    return name_from_input(spelled);
   } catch (const Error& error) {
     refuse(token, error.diagnostic().message);
   }
@@ -103,7 +108,10 @@ void Source::refuse_unexpected(std::string_view token) const {
   if (token == "\"" || token == "'") refuse(token, "this quote is never closed; close it");
   if (token == "/*") refuse(token, "this comment is never closed; end it with */");
   const std::string_view before(text_.begin(), token.begin());
-  refuse(token, fmt::format("unexpected '{}'; {}", excerpt(token), advice_for(before, token)));
+  const std::optional<std::string> slip = slip_at(text_, before.size());
+  if (slip && !is_ascii(token.front())) refuse(token, *slip);
+  refuse(token, fmt::format("unexpected '{}'; {}", excerpt(token),
+                            slip ? *slip : advice_for(before, token, syntax_)));
 }
 
 }  // namespace parley::classad

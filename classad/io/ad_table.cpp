@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "classad/name_budget.h"
+
 namespace parley::classad::io {
 namespace {
 
@@ -84,7 +86,7 @@ void AdTable::end_ad() {
 AdTable::Column& AdTable::column_named(std::string_view name) {
   auto found = by_spelling_.find(name);
   if (found == by_spelling_.end()) {
-    const Name interned(name);
+    const Name interned = name_from_input(name);
     Column*& shared = by_key_[interned.key()];
     if (shared == nullptr) {
       shared = &columns_.emplace_back();

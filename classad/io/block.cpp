@@ -60,10 +60,7 @@ Location resolve(const Location& origin, const Location& inner) {
 BlockSplitter::BlockSplitter(Source& source, std::size_t block_bytes)
     : source_(source),
       block_bytes_(std::clamp<std::size_t>(block_bytes, 1, kMaxAdBytes)),
-      head_(kHeadBytes, '\0') {
-  head_.resize(source_.read(head_));
-  form_ = detect_form(head_);
-}
+      form_(detect_form(source.peek(kHeadBytes))) {}
 
 Block BlockSplitter::next(std::string& buffer) {
   std::size_t size = carried_.size();
@@ -74,7 +71,7 @@ Block BlockSplitter::next(std::string& buffer) {
     // Doubling keeps the time linear when an ad is larger than a block.
     const std::size_t wanted = std::min(size + std::max(size, block_bytes_), kMaxAdBytes);
     if (buffer.size() < wanted) buffer.resize(wanted);
-    size += read(std::span(buffer).subspan(size, wanted - size));
+    size += source_.read(std::span(buffer).subspan(size, wanted - size));
     const bool last = size < wanted;
     if (size > 0) in_line_ = buffer[size - 1] != '\n';
     if (last && in_line_) buffer[size++] = '\n';
@@ -89,12 +86,6 @@ Block BlockSplitter::next(std::string& buffer) {
     block.text = block.text.substr(0, end);
     return block;
   }
-}
-
-std::size_t BlockSplitter::read(std::span<char> buffer) {
-  const std::size_t count = head_.copy(buffer.data(), buffer.size(), head_used_);
-  head_used_ += count;
-  return count == buffer.size() ? count : count + source_.read(buffer.subspan(count));
 }
 
 std::size_t BlockSplitter::cut(Block& block, bool last) {
@@ -125,7 +116,7 @@ std::size_t BlockSplitter::cut_after_brackets(Block& block, bool last) {
       const std::string expected = fmt::format(
           "expected '{}' to start an ad; remove the stray text, and keep to one form in a file",
           ad[0]);
-      block.fault = {block.locate(&text[at]), explain_stray(text.substr(at), expected)};
+      block.fault = {block.locate(&text[at]), explain_stray(text, at, expected)};
       return at;
     }
     ++at;

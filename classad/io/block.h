@@ -41,20 +41,19 @@ class BlockSplitter {
 
   FileForm form() const { return form_; }
   bool finished() const { return finished_; }
+  // Once finished: whether the last line lacks its end.
+  bool ends_in_line() const { return in_line_; }
 
   // The next block, whose text is in `buffer`.
   Block next(std::string& buffer);
 
  private:
-  std::size_t read(std::span<char> buffer);
   std::size_t cut(Block& block, bool last);
   std::size_t cut_after_brackets(Block& block, bool last);
   void refuse_large_ad(Block& block) const;
 
   Source& source_;
   std::size_t block_bytes_;
-  std::string head_;  // read to tell the form
-  std::size_t head_used_ = 0;
   std::string carried_;  // what followed the last cut
   FileForm form_;
   bool in_list_ = false;

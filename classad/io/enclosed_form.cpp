@@ -125,7 +125,8 @@ class EnclosedFormParser {
   }
 
   [[noreturn]] void refuse(std::string_view stray, std::string message) const {
-    block_.fail(stray.data(), explain_stray(stray, std::move(message)));
+    block_.fail(stray.data(),
+                explain_stray(block_.text, stray.data() - block_.text.data(), std::move(message)));
   }
 
   const Block& block_;

@@ -4,11 +4,14 @@
 
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/parse.hpp>
+#include <fmt/core.h>
 
 #include "classad/forms.h"
 #include "classad/io/block.h"
 #include "classad/io/scan.h"
 #include "classad/literals.h"
+#include "classad/name_budget.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 
 namespace parley::classad::io {
@@ -71,7 +74,7 @@ class ExprBuilder {
   }
 
   bool on_key(Text end, std::size_t, Code&) {
-    names_.emplace_back(whole(end));
+    names_.push_back(name_from_input(whole(end)));
     return true;
   }
 
@@ -144,9 +147,13 @@ Expr parse_json_value(std::string_view text, ExpressionCache& expressions) {
   json::error_code code;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), code);
   if (!code && used == text.size()) return parser.handler().take();
-  throw Error(location_after(text.substr(0, used)),
-              code ? "this is not valid JSON (" + code.message() + "); correct the value"
-                   : "expected ',' or '}' after the value; add the missing one");
+  if (code == json::error::too_deep) {
+    throw Error(fmt::format("the value is nested over {} deep; flatten it", kDeepestNesting));
+  }
+  const std::string usual =
+      code ? "this is not valid JSON (" + code.message() + "); correct the value"
+           : "expected ',' or '}' after the value; add the missing one";
+  throw Error(location_after(text.substr(0, used)), slip_at(text, used).value_or(usual));
 }
 
 }  // namespace parley::classad::io

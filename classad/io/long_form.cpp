@@ -96,7 +96,7 @@ class LongFormParser {
 
   [[noreturn]] void refuse_line(std::string_view content, std::size_t at) const {
     block_.fail(content.data() + at,
-                explain_stray(content.substr(at),
+                explain_stray(content, at,
                               "expected 'Name = value'; print the ads with -long or -json, and "
                               "start any other line with '#'"));
   }

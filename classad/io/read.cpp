@@ -5,6 +5,8 @@
 #include <deque>
 #include <mutex>
 
+#include <fmt/core.h>
+
 #include "classad/io/block_parser.h"
 #include "classad/support/parallel.h"
 
@@ -49,6 +51,7 @@ class FileReader {
                              ? parse_long_block(block, table, expressions_)
                              : parse_enclosed_block(block, splitter_.form(), table, expressions_);
         result->fault = block.fault;
+        if ((ads_read_ += result->parsed.ads.size()) > options_.most_ads) failed_ = true;
       } catch (const Error& error) {
         result->fault = error.diagnostic();
       }
@@ -74,10 +77,11 @@ class FileReader {
 
   AdFile join(const std::string& name) {
     AdFile file{name};
-    std::size_t count = 0;
-    for (const BlockResult& result : results_) count += result.parsed.ads.size();
-    file.ads.reserve(count);
-    file.lines.reserve(count);
+    if (ads_read_ > options_.most_ads) {
+      throw Error(fmt::format("the file has over {} entries; split it", options_.most_ads));
+    }
+    file.ads.reserve(ads_read_);
+    file.lines.reserve(ads_read_);
 
     Location origin{"", 1, 1};
     for (; !results_.empty(); results_.pop_front()) {
@@ -91,13 +95,31 @@ class FileReader {
       }
       origin = resolve(origin, parsed.end);
     }
+    if (seems_cut_short(file.ads)) {
+      file.warnings.push_back({{name, origin.line - 1},
+                               "the last line has no end, so the file may be cut short; if it is "
+                               "whole, add a line break"});
+    }
     return file;
+  }
+
+  // The long form has no closing mark. A file that was typed often lacks its last line break, but
+  // its ads are short and alike.
+  bool seems_cut_short(const std::vector<Ad>& ads) const {
+    constexpr std::size_t kMostTypedAttributes = 20;
+    if (splitter_.form() != FileForm::long_form || !splitter_.ends_in_line() || ads.empty()) {
+      return false;
+    }
+    const std::size_t last = ads.back().by_key().size();
+    return last > kMostTypedAttributes ||
+           (ads.size() > 1 && last < ads[ads.size() - 2].by_key().size());
   }
 
   Source& source_;
   const ReadOptions& options_;
   ExpressionCache expressions_;
   std::atomic<bool> failed_ = false;
+  std::atomic<std::size_t> ads_read_ = 0;
 
   std::mutex mutex_;  // guards the source and what follows
   BlockSplitter splitter_;
@@ -107,7 +129,7 @@ class FileReader {
 template <typename Open>
 AdFile read_named(const std::string& name, const ReadOptions& options, const Open& open) {
   try {
-    Source source = open();
+    auto&& source = open();
     return FileReader(source, options).read(name);
   } catch (const Error& error) {
     const auto& [where, message] = error.diagnostic();
@@ -121,6 +143,10 @@ AdFile read_named(const std::string& name, const ReadOptions& options, const Ope
 AdFile read_ads(const std::string& path, const ReadOptions& options) {
   return io::read_named(path == "-" ? "standard input" : path, options,
                         [&] { return io::Source::open(path); });
+}
+
+AdFile read_ads(io::Source& source, const std::string& name, const ReadOptions& options) {
+  return io::read_named(name, options, [&]() -> io::Source& { return source; });
 }
 
 AdFile read_ads_from_text(std::string_view text, const std::string& name,

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "classad/support/error.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 
 namespace parley::classad::io {
@@ -32,19 +33,6 @@ std::size_t skip_comment(std::string_view text, std::size_t from) {
   const std::string_view rest = text.substr(from);
   if (is_comment(rest)) return skip_past(text, from, "\n");
   return rest.starts_with("/*") ? skip_past(text, from + 2, "*/") : from;
-}
-
-void require_text(std::string_view head) {
-  const auto refuse = [](const char* message) { throw Error({"", 1, 1}, message); };
-  const bool wide = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
-                    (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
-  if (wide || head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-    refuse("the file is UTF-16 or UTF-32; save it as UTF-8");
-  }
-  const std::string_view first_line = head.substr(0, head.find('\n'));
-  if (head.substr(0, 64).find('\0') != npos || first_line.find('\0') != npos) {
-    refuse("the file is binary, not text; if it is packed with other than gzip, unpack it first");
-  }
 }
 
 FileForm form_of_first_ad(std::string_view head) {
@@ -138,16 +126,18 @@ std::size_t find_delimiter(std::string_view text, std::size_t from, char separat
   return npos;
 }
 
-std::string explain_stray(std::string_view stray, std::string otherwise) {
-  if (stray.empty()) return otherwise;
-  if (stray[0] == '\0') return "there is binary data here; the file is damaged or is not text";
-  if (stray[0] == '\x1b') return "there is a terminal colour code here; remove it";
-  if (static_cast<unsigned char>(stray[0]) < 0x80) return otherwise;
-  return "this character is not ASCII (perhaps a no-break space); outside strings, use plain ASCII";
+std::string explain_stray(std::string_view text, std::size_t at, std::string otherwise) {
+  if (at == text.size()) return otherwise;
+  if (text[at] == '\0') return "there is binary data here; the file is damaged or is not text";
+  if (text[at] == '\x1b') return "there is a terminal colour code here; remove it";
+  if (auto slip = slip_at(text, at)) return *std::move(slip);
+  if (is_ascii(text[at])) return otherwise;
+  return "this character is not ASCII; outside strings, use plain ASCII";
 }
 
 FileForm detect_form(std::string_view head) {
-  require_text(head);
+  // A zero byte further on is reported with its line.
+  require_text(head.substr(0, std::max<std::size_t>(head.find('\n'), 64)), {"", 1, 1});
   if (head.find('\n') == npos && trim(head).find('\r') != npos) {
     throw Error({"", 1, 1}, "the lines end in a carriage return alone; save them with line feeds");
   }

@@ -11,7 +11,6 @@
 namespace parley::classad::io {
 
 inline constexpr std::size_t npos = std::string_view::npos;
-inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 constexpr bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c);
@@ -48,9 +47,9 @@ std::size_t skip_quoted(std::string_view text, std::size_t from);
 // The first `separator`, or closing bracket, that is in no string, comment or inner bracket.
 std::size_t find_delimiter(std::string_view text, std::size_t from, char separator);
 
-// The message for a fault at the start of `stray`: `otherwise`, unless the cause is a character
-// that an editor may not show.
-std::string explain_stray(std::string_view stray, std::string otherwise);
+// The message for a fault `at`: `otherwise`, unless the cause is a character that an editor may not
+// show, or a comma in a number.
+std::string explain_stray(std::string_view text, std::size_t at, std::string otherwise);
 
 // The form of a file that begins with `head`. Throws Error, with no file, if that is not text.
 FileForm detect_form(std::string_view head);

@@ -78,7 +78,19 @@ Source::Source(File file, std::string_view bytes, std::uint64_t size)
 Source::~Source() = default;
 
 std::size_t Source::read(std::span<char> buffer) {
-  return inflater_ ? inflater_->read(buffer) : read_stored(buffer);
+  const std::size_t count = peeked_.copy(buffer.data(), buffer.size(), peeked_used_);
+  peeked_used_ += count;
+  buffer = buffer.subspan(count);
+  return count + (inflater_ ? inflater_->read(buffer) : read_stored(buffer));
+}
+
+std::string_view Source::peek(std::size_t most) {
+  std::string head(most, '\0');
+  head.resize(read(head));
+  head.append(peeked_, peeked_used_);
+  peeked_ = std::move(head);
+  peeked_used_ = 0;
+  return std::string_view(peeked_).substr(0, most);
 }
 
 std::size_t Source::read_stored(std::span<char> buffer) {

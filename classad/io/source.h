@@ -22,6 +22,9 @@ class Source {
   // Fills `buffer`, unless the input ends first, and returns the number of bytes.
   std::size_t read(std::span<char> buffer);
 
+  // The first bytes, as many as read() would give, without using them up. Call it before read().
+  std::string_view peek(std::size_t most);
+
   // Both count bytes as they are stored. The size is 0 where it is unknown.
   std::uint64_t position() const { return position_; }
   std::uint64_t size() const { return size_; }
@@ -37,6 +40,8 @@ class Source {
   File file_;
   std::string magic_;
   std::string_view unread_;  // comes before the rest of the file
+  std::string peeked_;
+  std::size_t peeked_used_ = 0;
   std::uint64_t position_ = 0;
   std::uint64_t size_;
   std::unique_ptr<Inflater> inflater_;

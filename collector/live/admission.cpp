@@ -14,6 +14,7 @@
 #include "negotiator/placement/taints.h"
 #include "negotiator/placement/wish_checker.h"
 #include "negotiator/pool/attributes.h"
+#include "negotiator/pool/terms.h"
 
 namespace parley::live {
 namespace {
@@ -87,6 +88,7 @@ class Admission {
       result_.jobs.push_back({key, settled_job(job, key)});
       check_fixed_class(job);
       check_daemon(job);
+      check_max_runtime(result_.jobs.back().ad, now_);
       wishes.check(result_.jobs.back().ad);
     }
     if (defines(first, names().job_lease_duration)) {
@@ -304,6 +306,14 @@ void check_edit(const Caller& caller, const Ad& changes) {
     throw Refusal(Ground::forbidden,
                   fmt::format("{} is protected, and cannot be edited", change.name.text()));
   }
+}
+
+// One that promises nothing would cost the job its backfill, and never stop it.
+void check_max_runtime(const Ad& job, std::int64_t now) {
+  if (!defines(job, names().max_runtime)) return;
+  if (negotiator::declared_runtime(classad::Evaluator(now).attribute(names().max_runtime, job)))
+    return;
+  throw Error("MaxRuntime must be a number of seconds above 0, such as 7200, or undefined");
 }
 
 void check_edited_jobs(std::span<const JobRecord> jobs, const Settings& settings,

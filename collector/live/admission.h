@@ -28,6 +28,8 @@ void check_may_use_group(const Caller& caller, const std::string& user, config::
 
 // Throws Error if one of these attributes is not the caller's to set.
 void check_edit(const Caller& caller, const classad::Ad& changes);
+// Throws Error unless the job declares no MaxRuntime, or a sound one.
+void check_max_runtime(const classad::Ad& job, std::int64_t now);
 // Throws Error if what one of them now asks of placement would be refused at submission.
 void check_edited_jobs(std::span<const JobRecord> jobs, const Settings& settings, std::int64_t now);
 

@@ -18,7 +18,6 @@ namespace {
 using classad::Ad;
 using classad::Name;
 
-constexpr std::size_t kMostListingBytes = std::size_t{512} << 20;
 constexpr std::size_t kMostKindsOfJob = 64;
 
 // `wanted`, and every name that the ad's attributes of those names lead to.

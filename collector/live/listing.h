@@ -11,6 +11,8 @@
 // Work whose time grows with the pool. It takes copies, so that it can be done on another thread.
 namespace parley::live {
 
+inline constexpr std::size_t kMostListingBytes = std::size_t{512} << 20;
+
 class Constraint {
  public:
   // An empty one always holds. Throws Error for bad syntax.

@@ -25,6 +25,13 @@ void check_slot_name(std::string_view name, std::string_view what) {
   }
 }
 
+void check_room_for_slots(std::size_t more, const Slots& slots, const Settings& settings) {
+  if (more == 0 || std::cmp_less_equal(slots.all().size() + more, settings.most_slots)) return;
+  throw Refusal(Ground::too_large,
+                fmt::format("the pool would pass MAX_SLOTS, which is {}; an admin can raise it",
+                            settings.most_slots));
+}
+
 std::string_view host_of(std::string_view name) { return name.substr(name.rfind('@') + 1); }
 
 // The negotiator tells a slot's family by Name, Machine and SlotID, so the server sets them.
@@ -125,6 +132,7 @@ void Pool::check_speaker(const Caller& caller, const std::string& name, bool as_
 
 void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_changes,
                      std::int64_t now) {
+  std::size_t newcomers = 0;
   for (Ad& ad : ads) {
     if (ad.base() != nullptr) ad = Ad(ad.by_key());
     check_storable(ad);
@@ -135,10 +143,13 @@ void Pool::advertise(const Caller& caller, std::vector<Ad> ads, bool only_change
     check_slot_name(name, "each ad's Name");
     check_speaker(caller, name, false);
     check_machine_placement(ad, now);
-    if (only_changes && slots_.find(name) == nullptr) {
+    if (slots_.find(name) != nullptr) continue;
+    if (only_changes) {
       throw Refusal(Ground::not_found, fmt::format("there is no slot {}; send its whole ad", name));
     }
+    ++newcomers;
   }
+  check_room_for_slots(newcomers, slots_, settings_);
   for (const Ad& ad : ads) {
     const std::string name(text_in(ad, names().name));
     const Slot* known = slots_.find(name);
@@ -161,6 +172,7 @@ Heard Pool::hear(const Caller& caller, const SyncRequest& request, std::int64_t 
   const bool same = known != nullptr && known->incarnation == request.incarnation;
   if (same && request.sequence < known->sequence) return {};
 
+  check_room_for_slots(known == nullptr ? 1 : 0, slots_, settings_);
   const Ad ad = worker_ad(request);
   check_machine_placement(ad, now);
   if (!request.leaving && (!same || !known->on_offer)) {

@@ -35,14 +35,14 @@ void read_rebalancing(config::KnobReader& knobs, Settings& settings) {
 }
 
 void read_access(config::KnobReader& knobs, Settings& settings) {
-  if (const std::string users = knobs.text("POOL_USERS").value; !users.empty()) {
-    settings.users = UserList::of(users);
+  if (const auto users = knobs.text("POOL_USERS"); !users.value.empty()) {
+    settings.users = listed_users(users);
   }
-  settings.workers = UserList::of(knobs.text("POOL_WORKERS").value);
-  settings.admins = UserList::of(knobs.text("POOL_ADMINS").value);
+  settings.workers = listed_users(knobs.text("POOL_WORKERS"));
+  settings.admins = listed_users(knobs.text("POOL_ADMINS"));
   for (config::GroupId group = 1; group < settings.policy.groups.size(); ++group) {
-    const std::string users = knobs.text("GROUP_USERS_" + settings.policy.groups[group].name).value;
-    if (!users.empty()) settings.group_users[group] = UserList::of(users);
+    const auto users = knobs.text("GROUP_USERS_" + settings.policy.groups[group].name);
+    if (!users.value.empty()) settings.group_users[group] = listed_users(users);
   }
 }
 
@@ -94,7 +94,7 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
   Settings settings{config::make_policy(configuration, warnings)};
   close_faulty_limits(settings, warnings);
 
-  config::KnobReader knobs(configuration.expander());
+  config::KnobReader knobs(configuration.expander(), &warnings);
   settings.schedd = knobs.text("SCHEDD_NAME").value;
   if (settings.schedd.empty()) settings.schedd = knobs.text("FULL_HOSTNAME").value;
   std::string& domain = settings.policy.uid_domain.value;
@@ -106,6 +106,7 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
   read_count(knobs, "JOB_DEFAULT_LEASE_DURATION", settings.lease);
   read_count(knobs, "MAX_JOBS_PER_SUBMISSION", settings.most_jobs_per_submission);
   read_count(knobs, "MAX_JOBS_SUBMITTED", settings.most_jobs);
+  read_count(knobs, "MAX_SLOTS", settings.most_slots);
   read_count(knobs, "MAX_REQUEST_MEGABYTES", settings.most_request_megabytes);
   read_count(knobs, "MAX_REQUESTS_PER_SECOND", settings.most_requests_per_second);
   read_count(knobs, "MACHINE_EVICTION_INTERVAL", settings.machine_eviction_interval);

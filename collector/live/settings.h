@@ -40,6 +40,7 @@ struct Settings {
 
   std::int64_t most_jobs_per_submission = 1'000'000;
   std::int64_t most_jobs = 5'000'000;
+  std::int64_t most_slots = 1'000'000;
   std::int64_t most_request_megabytes = 256;
   std::int64_t most_requests_per_second = 1000;
 

@@ -183,6 +183,7 @@ protocol::ActionReport Pool::act(const Caller& caller, Verb verb, const protocol
       classad::Ad edited = job.ad;
       for (const auto& [name, value] : action.set.own()) edited.set(name, value);
       check_booking(edited, now);
+      check_max_runtime(edited, now);
     }
     const SharedClaim claim = slots_.find_claim(job.claim);
     if (verb == Verb::remove) steps.remove(key, claim, reason);

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/name_budget.h"
 #include "classad/support/numbers.h"
 #include "classad/support/text.h"
 #include "collector/pages/dashboard.h"
@@ -160,6 +161,8 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
     const Route& route = route_of(request);
     Access::require(call.caller, route.role);
     check_parameters(request, route.parameters);
+    const bool trusted = call.caller.roles.admin || call.caller.roles.worker;
+    const classad::NameBudget names(trusted ? "" : "the user " + call.caller.user);
     route.answer(call);
   } catch (const Error& error) {
     log_debug(fmt::format("refused {} {} to {}: {}", request.method, request.path, request.peer,
@@ -170,8 +173,12 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
 
 void Routes::answer_aside(std::function<MakeBody()> prepare, http::Reply reply) {
   const auto body = std::make_shared<std::string>();
-  const auto prepare_work = [body, prepare = std::move(prepare)] {
-    return [body, make = prepare()] { *body = make(); };
+  const auto prepare_work = [body, prepare = std::move(prepare),
+                             party = classad::NameBudget::current_party()] {
+    return [body, party, make = prepare()] {
+      const classad::NameBudget names(party);
+      *body = make();
+    };
   };
   readers_.add(prepare_work, [body, reply = std::move(reply)](const std::exception_ptr& fault) {
     reply(late_response(fault, [&] { return std::move(*body); }));

@@ -3,16 +3,20 @@
 #include <fmt/core.h>
 
 #include "classad/forms.h"
+#include "classad/functions/function.h"
 
 namespace parley::config {
 namespace {
 
-const classad::Call* first_unknown_call(const classad::Expr& expr) {
+const classad::Call* first_bad_call(const classad::Expr& expr) {
   const auto* call = expr.as<classad::Call>();
-  if (call != nullptr && call->function == nullptr) return call;
+  if (call != nullptr &&
+      (call->function == nullptr || !takes_arguments(*call->function, call->arguments.size()))) {
+    return call;
+  }
   const classad::Call* found = nullptr;
   classad::for_each_child(expr, [&](const classad::Expr& child) {
-    if (found == nullptr) found = first_unknown_call(child);
+    if (found == nullptr) found = first_bad_call(child);
   });
   return found;
 }
@@ -21,7 +25,13 @@ template <typename T>
 void check_expression(const Setting<T>& setting, Findings& findings) {
   const std::optional<classad::Expr> expr = setting.value;
   if (!expr) return;
-  if (const classad::Call* call = first_unknown_call(*expr)) {
+  const classad::Call* call = first_bad_call(*expr);
+  if (call != nullptr && call->function != nullptr) {
+    findings.push_back({Severity::error, "bad-expression", setting.where,
+                        fmt::format("{} gives {}() {} argument(s), which is always an error",
+                                    setting.knob, call->name.text(), call->arguments.size()),
+                        "check the commas; a decimal takes a point"});
+  } else if (call != nullptr) {
     findings.push_back(
         {Severity::error, "bad-expression", setting.where,
          fmt::format("{} calls {}(), which is not a function", setting.knob, call->name.text()),

@@ -61,8 +61,11 @@ class NameChecker {
   void check(const Macro& macro) {
     const std::string_view name = macros_.without_prefix(macro.name);
     const std::string key = to_lower(name);
-    if (macro.text.empty()) return;
     const bool is_read = reading_.looked_up.contains(key);
+    if (const Macro* earlier = macros_.replaced(macro.name); earlier != nullptr && is_read) {
+      report_replaced(macro, *earlier);
+    }
+    if (macro.text.empty()) return;
     if (const Macro* seen = macros_.find(name); seen != &macro) {
       if (is_read) report_hidden(macro, *seen);
     } else if (const auto needless = needless_knobs().find(key);
@@ -125,6 +128,16 @@ class NameChecker {
       }
     }
     return best;
+  }
+
+  // A later file is the usual way to override an earlier one.
+  void report_replaced(const Macro& macro, const Macro& earlier) {
+    add(macro.where.file == earlier.where.file ? Severity::warning : Severity::note, "set-twice",
+        macro,
+        fmt::format("is also set at {}, to {}, which does not stand", to_string(earlier.where),
+                    excerpt(earlier.text)),
+        fmt::format("remove one of the two, or add to the value with {0} = $({0}) ...",
+                    macro.name));
   }
 
   void report_hidden(const Macro& macro, const Macro& by) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/conditionals.h"
 #include "config/macro/limits.h"
@@ -45,6 +46,20 @@ void skip_statement(const Line& line, LineReader& lines) {
   const std::optional<Statement> statement = parse_statement(line.text);
   if (statement && statement->separator == Separator::block) {
     lines.block(statement->text, line.where);
+  }
+}
+
+void warn_of_slips(const Line& line, Warnings& warnings) {
+  if (const auto found = lookalike_in(line.text)) {
+    warnings.push_back(
+        {line.where, fmt::format("this line holds {}, which is kept as it is; retype "
+                                 "it in plain ASCII, unless it is meant",
+                                 *found)});
+  }
+  if (line.swallowed != 0) {
+    warnings.push_back({line.where, fmt::format("a backslash joins line {} to this one; remove it, "
+                                                "or indent that line if it does belong here",
+                                                line.swallowed)});
   }
 }
 
@@ -104,6 +119,7 @@ void Interpreter::read_text(std::string_view text, const std::string& file) {
 }
 
 void Interpreter::follow(const Line& line, LineReader& lines) {
+  warn_of_slips(line, *warnings_);
   if (dialect_ != nullptr && dialect_->follow(line, lines)) return;
   if (is_section_title(line.text)) return;
   const std::optional<Statement> statement = parse_statement(line.text);
@@ -145,11 +161,9 @@ void Interpreter::assign(const Statement& statement, const Location& where, Line
   } else if (statement.separator == Separator::colon) {
     warnings_->push_back({where, fmt::format("{} is set with the obsolete ':'; write '='", name)});
   }
-  if (statement.separator == Separator::block) {
-    macros_->assign(name, lines.block(statement.text, where), where);
-  } else {
-    macros_->assign(name, statement.text, where);
-  }
+  const bool is_block = statement.separator == Separator::block;
+  macros_->assign_and_remember(
+      name, is_block ? lines.block(statement.text, where) : std::string(statement.text), where);
 }
 
 void Interpreter::include(const Statement& statement, const Location& where) {

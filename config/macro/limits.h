@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-// docs/configuration.md states these to users.
+// docs/limits.md states these to users.
 namespace parley::config {
 
 inline constexpr std::size_t kMegabyte = std::size_t{1} << 20;

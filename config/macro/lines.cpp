@@ -5,35 +5,34 @@
 
 #include <fmt/format.h>
 
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/syntax.h"
 
 namespace parley::config {
 
 LineReader::LineReader(std::string_view text, std::string file, StatementTest is_statement)
-    : rest_(text),
-      file_(std::move(file)),
-      is_statement_(std::move(is_statement)),
-      line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {
-  if (text.find('\0') != std::string_view::npos) {
-    throw Error({file_}, "holds zero bytes, so it is UTF-16 or not text; save it as UTF-8");
-  }
+    : rest_(text), file_(std::move(file)), is_statement_(std::move(is_statement)) {
+  require_text(text, {file_});
 }
 
 std::string_view LineReader::peek() const {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string_view line = rest_.substr(0, rest_.find(line_end_));
-  // On any line, since files get joined end to end.
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return trim(line);
+  std::string_view rest = rest_;
+  return take_line(rest);
 }
 
 std::string_view LineReader::take() {
-  const std::string_view line = peek();
-  const std::size_t end = rest_.find(line_end_);
-  rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + 1);
   ++lines_taken_;
-  return line;
+  return take_line(rest_);
+}
+
+// Within a word, quotes or brackets, or after an indent, such a line is plainly meant to go on.
+bool LineReader::would_swallow_statement(std::string_view so_far) const {
+  if (rest_.empty() || is_space(rest_.front()) || peek().ends_with('\\')) return false;
+  if (!so_far.ends_with(' ') && !so_far.ends_with(',')) return false;
+  const auto count = [&](char c) { return std::ranges::count(so_far, c); };
+  return is_statement_(peek()) && count('"') % 2 == 0 && count('[') == count(']') &&
+         count('(') == count(')');
 }
 
 // Comments within a continuation are passed over. One without a backslash of its own may also be
@@ -51,6 +50,7 @@ std::optional<Line> LineReader::next() {
     Line line{{}, {file_, lines_taken_}};
     for (; piece.ends_with('\\'); piece = take_continuation()) {
       line.text += piece.substr(0, piece.size() - 1);
+      if (would_swallow_statement(line.text)) line.swallowed = lines_taken_ + 1;
     }
     line.text += piece;
     if (!line.text.empty()) return line;

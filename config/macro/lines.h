@@ -12,7 +12,8 @@ namespace parley::config {
 
 struct Line {
   std::string text;
-  Location where;  // of its first physical line
+  Location where;             // of its first physical line
+  std::size_t swallowed = 0;  // a physical line in it that looks like a statement of its own
 };
 
 // Cuts a configuration or submit file into logical lines: continuations are joined, and
@@ -34,11 +35,11 @@ class LineReader {
   std::string_view peek() const;
   std::string_view take();
   std::string_view take_continuation();
+  bool would_swallow_statement(std::string_view so_far) const;
 
   std::string_view rest_;
   std::string file_;
   StatementTest is_statement_;
-  char line_end_;
   std::size_t lines_taken_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 
 namespace parley::config {
@@ -60,7 +61,10 @@ bool is_among(std::string_view word, std::string_view list) {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 100;
-  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+  const std::string_view shown = text.substr(0, kLongest);
+  const std::optional<std::string> lookalike = lookalike_in(shown);
+  return fmt::format("{:?}{}{}", shown, text.size() > kLongest ? "..." : "",
+                     lookalike ? fmt::format(" with {}", *lookalike) : "");
 }
 
 }  // namespace parley::config

@@ -31,7 +31,7 @@ std::size_t find_unnested(std::string_view text, std::size_t from, std::string_v
 // Whether a list such as "a, b c" has the word, in any case.
 bool is_among(std::string_view word, std::string_view list);
 
-// A user's text for a message: quoted, escaped and cut short.
+// A user's text for a message: quoted, escaped and cut short, with any look-alike in it named.
 std::string excerpt(std::string_view text);
 
 }  // namespace parley::config

@@ -63,6 +63,22 @@ void MacroTable::assign(std::string_view name, std::string_view text, const Loca
   assigned_[to_lower(name)] = {std::string(name), std::move(resolved), where};
 }
 
+void MacroTable::assign_and_remember(std::string_view name, std::string_view text,
+                                     const Location& where) {
+  const std::string key = to_lower(name);
+  const Macro* earlier = find_in(assigned_, key);
+  if (earlier != nullptr && earlier->is_written && earlier->text != text &&
+      !find_self_reference(text, 0, name, without_prefix(name))) {
+    replaced_[key] = *earlier;
+  }
+  assign(name, text, where);
+  assigned_[key].is_written = true;
+}
+
+const Macro* MacroTable::replaced(std::string_view name) const {
+  return find_in(replaced_, to_lower(name));
+}
+
 // "X = $(X) more" is how long lists are built, so it must not copy the list each time.
 bool MacroTable::extend_in_place(std::string_view name, std::string_view text,
                                  const Location& where) {

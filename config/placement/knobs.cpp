@@ -31,14 +31,4 @@ std::vector<std::string> knob_suffixes(std::string_view prefix, std::size_t most
   return names;
 }
 
-std::vector<std::string_view> listed_words(const Setting<std::string>& list) {
-  if (list.value.find('#') != std::string::npos) {
-    refuse(list, "holds a comment; put that on a line of its own");
-  }
-  if (list.value.find_first_of("\"{}") != std::string::npos) {
-    refuse(list, "is not a plain list; remove the quotes and braces");
-  }
-  return split_list(list.value);
-}
-
 }  // namespace parley::config

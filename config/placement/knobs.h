@@ -23,9 +23,6 @@ bool same_name(std::string_view a, std::string_view b);
 std::vector<std::string> knob_suffixes(std::string_view prefix, std::size_t most,
                                        KnobReader& knobs);
 
-// The words of a list. Refuses quotes and comments, which would pass for words.
-std::vector<std::string_view> listed_words(const Setting<std::string>& list);
-
 // Lets `reader` see the expression as a Field of the knob's name, and gives its errors a place.
 template <typename T, typename Reader>
 auto read_as_field(const Setting<T>& knob, const classad::Expr& expr, Reader reader) {

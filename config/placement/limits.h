@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// docs/placement.md states these to users.
+// docs/limits.md states these to users.
 namespace parley::config {
 
 inline constexpr std::size_t kMostTerms = 32;  // in one list of spread, affinity or preferences

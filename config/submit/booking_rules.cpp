@@ -32,6 +32,7 @@ std::optional<std::int64_t> runtime_seconds(Draft& draft, const Setting& runtime
 void set_max_runtime(Draft& draft) {
   const auto runtime = draft.command({"max_runtime", "MaxRuntime"});
   if (!runtime) return;
+  draft.check_separators(*runtime);
   const std::optional<std::int64_t> seconds = runtime_seconds(draft, *runtime);
   if (seconds.value_or(0) <= 0) {
     runtime->refuse("give a length of time above 0, such as 7200, 2h, 1h30m or 02:00:00");

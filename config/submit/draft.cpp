@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "classad/literals.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/syntax.h"
 #include "config/submit/limits.h"
@@ -89,7 +90,17 @@ Expr Draft::expression(const Setting& setting) {
   return setting.read_with([this](const std::string& text) { return parsed(text); });
 }
 
+void Draft::check_separators(const Setting& setting) {
+  const auto comma = comma_slip_in(setting.text);
+  if (comma && classad::is_digit(setting.text.front()) &&
+      setting.text.find('(') == std::string::npos) {
+    setting.refuse(*comma);
+  }
+  if (const auto point = point_slip_in(setting.text)) warn(setting, *point);
+}
+
 std::int64_t Draft::integer(const Setting& setting) {
+  check_separators(setting);
   const Value value = expander_.evaluate(setting.text).value_or(Value());
   if (value.is(classad::Type::integer)) return value.as_integer();
   const std::optional<double> number = value.number();

@@ -68,6 +68,8 @@ class Draft {
   config::PathKind kind_of(const std::string& path);
   // Says a thing once, and only a few things about one line.
   void warn(const Setting& setting, std::string_view message);
+  // For a value that is to be one amount: refuses "1,5", and warns of "1.500".
+  void check_separators(const Setting& setting);
 
   void set(std::string_view name, classad::Expr expr);
   void set_text(std::string_view name, std::string_view text);

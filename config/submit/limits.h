@@ -2,7 +2,7 @@
 
 #include "config/macro/limits.h"
 
-// docs/submit-files.md states these to users. Those of the macro language hold too.
+// docs/limits.md states these to users. Those of the macro language hold too.
 namespace parley::submit {
 
 inline constexpr std::size_t kMostItems = 5'000'000;  // of one queue statement, before its slice

@@ -99,6 +99,10 @@ bool is_imported(const std::string& name, const Words& patterns) {
 void import_variables(Draft& draft, const Setting& getenv, Variables& variables) {
   const std::string word = to_lower(getenv.text);
   if (word == "false" || word == "no" || word == "0") return;
+  constexpr std::array<std::string_view, 2> kTruths{"true", "false"};
+  if (const auto meant = nearest(word, kTruths); meant && meant != word) {
+    draft.warn(getenv, fmt::format("this is read as a variable's name; did you mean {}?", *meant));
+  }
   Words patterns;
   if (word != "true" && word != "yes" && word != "1") {
     for (const std::string_view part : split_list(getenv.text, ",; \t"))
@@ -142,7 +146,9 @@ void set_input(Draft& draft) {
   draft.set_text("In", input ? input->text : kNoFile);
 }
 
-void check_folder_of(Draft& draft, const Setting& file) {
+void check_written_path(Draft& draft, const Setting& file) {
+  if (file.unquoted() != file.text)
+    draft.warn(file, "the quotes are part of the name; remove them");
   const std::size_t slash = file.text.rfind('/');
   if (slash == std::string::npos) return;
   const std::string folder = path_from(initial_folder(draft), file.text.substr(0, slash + 1));
@@ -152,7 +158,7 @@ void check_folder_of(Draft& draft, const Setting& file) {
 }
 
 void set_written_file(Draft& draft, std::string_view name, const std::optional<Setting>& file) {
-  if (file) check_folder_of(draft, *file);
+  if (file) check_written_path(draft, *file);
   draft.set_text(name, file ? file->text : kNoFile);
 }
 
@@ -164,7 +170,7 @@ void set_error(Draft& draft) { set_written_file(draft, "Err", draft.command({"er
 void set_log(Draft& draft) {
   const auto log = draft.command({"log", "UserLog"});
   if (!log) return;
-  check_folder_of(draft, *log);
+  check_written_path(draft, *log);
   draft.set_text("UserLog", path_from(initial_folder(draft), log->text));
 }
 

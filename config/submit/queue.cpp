@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "classad/literals.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/interpreter.h"
 #include "config/macro/syntax.h"
@@ -70,6 +71,7 @@ bool is_of_kind(std::string_view path, std::string_view kind) {
 // Empty unless the item looks like a title, a comment or a row with other separators.
 std::string_view oddity(std::string_view item, std::size_t variables) {
   if (item.starts_with('#')) return "is no comment here, and makes a job";
+  if (lookalike_in(item)) return "is kept as it is; retype it in plain ASCII, unless it is meant";
   if (variables == 1) return {};
   if (item.find_first_not_of(", \t") == std::string_view::npos) return "is empty, but makes a job";
   if (item.starts_with('"')) return "is cut at commas and spaces, and keeps its quotes";
@@ -118,11 +120,14 @@ std::size_t QueueReader::read_count(std::string_view text) {
   if (text.empty()) return 1;
   const double count = expander_->evaluate(text).value_or(classad::Value()).number().value_or(-1);
   if (!(count >= 0)) {
+    if (const auto slip = comma_slip_in(text))
+      refuse(fmt::format("{} is not a count; {}", excerpt(text), *slip));
     refuse(
         fmt::format("{} is not a count of 0 or more; write queue [COUNT], and perhaps "
                     "[NAMES] in, from or matching ITEMS",
                     excerpt(text)));
   }
+  if (const auto slip = point_slip_in(text)) warnings_->push_back({where_, "queue: " + *slip});
   return static_cast<std::size_t>(std::min(count, 0x1p62));
 }
 
@@ -195,18 +200,9 @@ QueueReader::Texts QueueReader::read_rows(std::string_view text, config::LineRea
     refuse(fmt::format("the items take over {} MB; submit them in parts",
                        kMostItemBytes / config::kMegabyte));
   }
-  if (file->find('\0') != std::string::npos) {
-    throw Error({path}, "holds zero bytes, so it is UTF-16 or not text; save it as UTF-8");
-  }
-  std::string_view rest = *file;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-  const char line_end = rest.find('\n') == std::string_view::npos ? '\r' : '\n';
+  require_text(*file, {path});
   Texts rows;
-  while (!rest.empty()) {
-    const std::size_t end = std::min(rest.find(line_end), rest.size());
-    add(rows, trim(rest.substr(0, end)));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
+  for (std::string_view rest = *file; !rest.empty();) add(rows, take_line(rest));
   return rows;
 }
 

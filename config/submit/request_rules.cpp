@@ -39,10 +39,12 @@ void set_request(Draft& draft, std::string_view name, const Setting& setting, co
 }
 
 void set_count(Draft& draft, std::string_view name, const Setting& setting) {
+  draft.check_separators(setting);
   set_request(draft, name, setting, amount(draft, setting, "give a number without units"));
 }
 
 void set_size(Draft& draft, std::string_view name, const Setting& setting, SizeUnit unit) {
+  draft.check_separators(setting);
   if (const auto size = parse_size(setting.text, unit)) return draft.set_integer(name, *size);
   set_request(draft, name, setting, amount(draft, setting, "give a size such as 512M or 1.5GB"));
 }
@@ -154,6 +156,7 @@ void set_custom_request(Draft& draft, const Setting& setting, const std::string&
   if (lower == "gpu_memory" || lower == "gpus_memory") {
     return draft.warn(setting, "this is ignored; did you mean gpus_minimum_memory?");
   }
+  draft.check_separators(setting);
   std::string advice = "give a number without units";
   if (const auto meant = resource_meant(lower)) {
     advice = fmt::format("did you mean request_{}? If not, {}", *meant, advice);

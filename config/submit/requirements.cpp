@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -20,18 +20,19 @@ bool mentions(const classad::Expr& expr, std::string_view prefix) {
   return found;
 }
 
-bool is_constrained(std::string_view resource, std::span<const classad::Attribute> requests) {
-  return std::any_of(requests.begin(), requests.end(), [&](const classad::Attribute& other) {
-    const std::string_view name = other.name.text();
-    return starts_with_ignoring_case(name, "Require") &&
-           equal_ignoring_case(name.substr(kRequestPrefix.size()), resource) &&
-           other.expr != classad::Expr();
-  });
+using Resources = std::set<std::string>;  // in lower case
+
+Resources constrained_resources(std::span<const classad::Attribute> requests) {
+  Resources resources;
+  for (const auto& [name, expr] : requests) {
+    if (!starts_with_ignoring_case(name.text(), "Require") || expr == classad::Expr()) continue;
+    resources.insert(to_lower(name.text().substr(kRequestPrefix.size())));
+  }
+  return resources;
 }
 
 // Empty if every machine has enough.
-std::string resource_clause(const classad::Attribute& request,
-                            std::span<const classad::Attribute> requests) {
+std::string resource_clause(const classad::Attribute& request, const Resources& constrained) {
   if (!starts_with_ignoring_case(request.name.text(), kRequestPrefix)) return {};
   const std::string_view resource = request.name.text().substr(kRequestPrefix.size());
   if (const classad::Value* value = request.expr.literal()) {
@@ -41,7 +42,7 @@ std::string resource_clause(const classad::Attribute& request,
     const double least = equal_ignoring_case(resource, "Cpus") ? 1 : 0;
     if (value->number().value_or(0) <= least) return {};
   }
-  if (is_constrained(resource, requests)) {
+  if (constrained.contains(to_lower(resource))) {
     return fmt::format("(countMatches(MY.Require{0}, TARGET.Available{0}) >= Request{0})",
                        resource);
   }
@@ -70,8 +71,9 @@ void set_requirements(Draft& draft, std::span<const classad::Attribute> requests
     if (value.empty() || mentions(own, fact)) continue;
     clauses.push_back(draft.parsed(fmt::format(R"((TARGET.{} == "{}"))", fact, value)));
   }
+  const Resources constrained = constrained_resources(requests);
   for (const classad::Attribute& request : requests) {
-    const std::string clause = resource_clause(request, requests);
+    const std::string clause = resource_clause(request, constrained);
     if (!clause.empty()) clauses.push_back(draft.parsed(clause));
   }
   if (!mentions(own, "FileSystemDomain")) {

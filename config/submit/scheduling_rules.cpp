@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <charconv>
 
 #include <fmt/format.h>
 
@@ -95,7 +95,9 @@ void check_limit(Draft& draft, const Setting& limits, std::string_view limit) {
         fmt::format("{} is not a limit; write as in matlab, db.east:2", config::excerpt(limit)));
   }
   if (name.size() == limit.size()) return;
-  if (!(std::strtod(std::string(limit.substr(name.size() + 1)).c_str(), nullptr) > 0)) {
+  double units = 0;
+  const char* end = limit.data() + limit.size();
+  if (std::from_chars(limit.data() + name.size() + 1, end, units).ptr != end || !(units > 0)) {
     draft.warn(limits, "what follows a colon should be a number above 0");
   }
 }

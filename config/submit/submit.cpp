@@ -49,6 +49,16 @@ bool is_directive(const Statement& statement) {
          (word == "include" || word == "error" || word == "warning");
 }
 
+// A '#' that starts a word outside quotes.
+bool has_trailing_comment(std::string_view text) {
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    quoted = quoted != (text[at] == '"');
+    if (!quoted && text[at] == '#' && at > 0 && is_space(text[at - 1])) return true;
+  }
+  return false;
+}
+
 // One submit file, from its first line to its jobs.
 class SubmitDialect final : public config::Dialect {
  public:
@@ -94,7 +104,14 @@ class SubmitDialect final : public config::Dialect {
     const std::optional<Statement> statement = config::parse_statement(line.text);
     if (statement && is_directive(*statement)) return false;
     Macro macro = assignment(line, statement);
-    if (statement->separator == Separator::block) macro.text = lines.block(macro.text, line.where);
+    if (statement->separator == Separator::block) {
+      macro.text = lines.block(macro.text, line.where);
+    } else if (has_trailing_comment(macro.text)) {
+      warnings_.push_back(
+          {line.where,
+           fmt::format("the # and what follows are part of {}; put a comment on a line of its own",
+                       macro.name)});
+    }
     macros_.assign(macro);
     since_queue_.insert(to_lower(macro.name));
     return true;

@@ -183,7 +183,8 @@ TEST_CASE_METHOD(Import, "an odd entry is named, and the rest are read") {
       {"Name = \"a@x\"\nCeiling = Ceiling", "a@x: Ceiling"},
       {"Name = \"a@x\"\nFloor = 5\nCeiling = 4", "Floor is above Ceiling"},
       {"Name = \"a\"\nPriority = 700", "@domain"},
-      {"Name = \"cy@example.org\"", "listed again"},
+      {"Name = \"cy@example.org\"\nFloor = 1", "listed again"},
+      {"Name = \"a@x\"\nFactor = 2000", "a@x: it sets nothing"},
   }));
   read("Name = \"cy@example.org\"\nPriority = 900\n\n" + entry + "\n");
   REQUIRE(warnings.size() == 1);

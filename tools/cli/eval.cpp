@@ -1,6 +1,6 @@
 // parley eval: evaluates ClassAd expressions, alone or within a match.
 #include <cmath>
-#include <iostream>
+#include <cstdio>
 #include <memory>
 #include <random>
 
@@ -11,6 +11,7 @@
 #include "classad/evaluate.h"
 #include "classad/forms.h"
 #include "classad/io/read.h"
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "classad/support/unicode.h"
 #include "classad/unparse.h"
@@ -173,12 +174,26 @@ std::string answer(const BatchRequest& request, AdPair ads, Evaluator& evaluator
   return on_one_line(json);
 }
 
+// False at the end of standard input.
+bool read_batch_line(std::string& line, const Location& where) {
+  constexpr std::size_t kLongestLine = std::size_t{16} << 20;
+  line.clear();
+  for (int next = 0; (next = getchar_unlocked()) != '\n';) {
+    if (next == EOF) return !line.empty();
+    if (line.size() == kLongestLine) {
+      throw Error(where, fmt::format("this line is over {} MB; give one request a line",
+                                     kLongestLine >> 20));
+    }
+    line += static_cast<char>(next);
+    if (line == kByteOrderMark) line.clear();
+  }
+  return true;
+}
+
 // Answers each line before reading the next, so that a program can converse with it.
 void evaluate_batch(const EvalOptions& options, const AdPair& ads, Evaluator& evaluator) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   Location where{"standard input", 1};
-  for (std::string line; std::getline(std::cin, line); ++where.line) {
-    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+  for (std::string line; read_batch_line(line, where); ++where.line) {
     if (trim(line).empty()) continue;
     const BatchRequest request = read_request(line, where);
     std::string reply = R"({"type": "parse-error"})";

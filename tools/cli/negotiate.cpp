@@ -8,6 +8,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/snapshot_plans.h"
+#include "tools/cli/unknown_bookings.h"
 
 namespace parley::cli {
 namespace {
@@ -105,6 +106,7 @@ void negotiate_snapshot(const NegotiateOptions& options, const negotiator::Optio
     stopwatch.lap("record");
   }
 
+  warn_of_unknown_bookings(snapshot, warnings);
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   print_warnings(warnings);
   report(options, plan, store.snapshot(), stopwatch.phases());

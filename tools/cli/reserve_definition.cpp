@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include "classad/io/json_value.h"
-#include "classad/io/scan.h"
 #include "classad/io/source.h"
+#include "classad/support/slips.h"
+#include "classad/support/text.h"
 #include "collector/plan_requests.h"
 #include "config/quantities.h"
 
@@ -21,11 +22,8 @@ std::string text_of_definition(const std::string& path) {
   std::string text(kLargestDefinition + 1, '\0');
   text.resize(classad::io::Source::open(path).read(text));
   if (text.size() > kLargestDefinition) throw Error("a definition may have 1 MB; check the path");
-  if (text.find('\0') != std::string::npos) {
-    throw Error("holds zero bytes, so it is UTF-16 or not text; save it as UTF-8");
-  }
-  if (text.starts_with(classad::io::kByteOrderMark))
-    text.erase(0, classad::io::kByteOrderMark.size());
+  require_text(text, {});
+  text = std::string(without_byte_order_mark(text));
   if (trim(text).empty()) throw Error("is empty; docs/reservations.md shows a definition");
   return text;
 }

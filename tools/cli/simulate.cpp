@@ -23,6 +23,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/unknown_bookings.h"
 #include "tools/simulator/empty_machines.h"
 #include "tools/simulator/replay.h"
 #include "tools/simulator/workload/daemon_jobs.h"
@@ -183,6 +184,14 @@ Scenarios load_scenarios(const SimulateOptions& options, const simulator::SwfGro
   return scenarios;
 }
 
+void warn_of_unordered_bookings(const simulator::Workload& workload, Warnings& warnings) {
+  std::set<std::string> ids;
+  for (const simulator::Order& order : workload.orders) ids.insert(order.request.id);
+  UnknownBookings unknown(std::move(ids));
+  for (const simulator::WorkloadJob& one : workload.jobs) unknown.check(one.job);
+  unknown.report("give it with --bookings or --db", warnings);
+}
+
 // Its machines view the store.
 Simulation load_simulation(const SimulateOptions& options, const simulator::SwfGroups& swf_groups,
                            std::vector<simulator::Order> orders, const collector::AdStore& store,
@@ -193,6 +202,7 @@ Simulation load_simulation(const SimulateOptions& options, const simulator::SwfG
   Simulation simulation{options.workload, read_with_progress(options.workload, read_jobs),
                         simulator::empty_machines(store.snapshot().machines)};
   std::ranges::move(orders, std::back_inserter(simulation.workload.orders));
+  warn_of_unordered_bookings(simulation.workload, warnings);
   expand_daemons(simulation.workload, simulation.machines, policy, warnings);
   if (simulation.workload.jobs.empty()) {
     warnings.push_back({{options.workload},

@@ -10,6 +10,7 @@
 #include "tools/cli/pool_options.h"
 #include "tools/cli/snapshot_options.h"
 #include "tools/cli/snapshot_plans.h"
+#include "tools/cli/unknown_bookings.h"
 #include "tools/cli/why_report.h"
 
 namespace parley::cli {
@@ -57,6 +58,7 @@ std::string ask_snapshot(const WhyOptions& options, const Question& question) {
 
   const negotiator::Plan plan =
       negotiate(snapshot, files.policy, standings, now, {.threads = threads, .list_grants = true});
+  warn_of_unknown_bookings(snapshot, warnings);
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
   print_warnings(warnings);
   return negotiator::why::answer({snapshot, files.policy, standings, plan, threads}, question);

@@ -1,5 +1,6 @@
 #include "tools/simulator/workload/orders.h"
 
+#include <cmath>
 #include <map>
 
 #include <fmt/core.h>
@@ -27,10 +28,12 @@ Order order_in(const classad::Ad& ad) {
   if (order.request.id.empty() || order.request.group.empty() || order.actor.user.empty()) {
     throw Error(R"(give it an "id", a "group" and a "user")");
   }
-  fields.read("made", order.made);
-  if (order.made && (*order.made < 0 || static_cast<double>(*order.made) >= kLatestTime)) {
+  std::optional<double> made;
+  fields.read("made", made);
+  if (made && (*made < 0 || *made >= kLatestTime)) {
     throw Error(R"("made" must be Unix seconds, from the year 1970 to 9999)");
   }
+  if (made) order.made = std::llround(*made);
 
   classad::Ad definition(ad.by_key());
   for (const char* key : {"id", "group", "user", "made"}) definition.erase(classad::Name(key));
@@ -41,7 +44,9 @@ Order order_in(const classad::Ad& ad) {
 }  // namespace
 
 std::vector<Order> read_orders(const std::string& path, Warnings& warnings) {
-  const classad::AdFile file = classad::read_ads(path);
+  const classad::AdFile file =
+      classad::read_ads(path, {.most_ads = reservations::kMostReservations});
+  if (file.ads.empty()) warnings.push_back({{file.name}, "there are no bookings here"});
   warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
   std::vector<Order> orders;
   orders.reserve(file.ads.size());

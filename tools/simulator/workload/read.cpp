@@ -13,45 +13,35 @@ using classad::io::Source;
 
 constexpr std::string_view kSqliteMagic = "SQLite format 3";
 
-// Empty at the end.
-std::string next_piece(Source& source) {
-  std::string piece(std::size_t{1} << 20, '\0');
-  piece.resize(source.read(piece));
-  return piece;
+constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
+
+Workload swf_workload(Source& source, SwfParser parser, const classad::ReadOptions& options,
+                      Warnings& warnings) {
+  std::string piece(kPieceBytes, '\0');
+  while (const std::size_t size = source.read(piece)) {
+    parser.add({piece.data(), size});
+    if (options.progress) options.progress(source.position(), source.size());
+  }
+  return std::move(parser).finish(warnings);
 }
 
 Workload read_any_workload(const std::string& path, const std::string& name,
                            const SwfGroups& groups, const classad::ReadOptions& options,
                            Warnings& warnings) {
   Source source = Source::open(path);
-  std::string text = next_piece(source);
-  const auto take_rest = [&](const auto& take) {
-    for (std::string piece; !(piece = next_piece(source)).empty();) {
-      take(piece);
-      if (options.progress) options.progress(source.position(), source.size());
-    }
-  };
-
-  if (looks_like_swf(text)) {
-    SwfParser parser(name, groups);
-    parser.add(text);
-    take_rest([&](std::string_view piece) { parser.add(piece); });
-    return std::move(parser).finish(warnings);
+  const std::string_view head = source.peek(kPieceBytes);
+  if (looks_like_swf(head)) {
+    return swf_workload(source, SwfParser(name, groups, options.most_ads), options, warnings);
   }
   if (!groups.empty()) warnings.push_back({{name}, "this is no SWF trace, so no group is renamed"});
-
+  if (!head.starts_with(kSqliteMagic)) {
+    return history_workload(classad::read_ads(source, name, options), options.threads, warnings);
+  }
   std::error_code unknown;
-  const bool can_reopen = path != "-" && std::filesystem::is_regular_file(path, unknown);
-  if (text.starts_with(kSqliteMagic)) {
-    if (!can_reopen) throw Error("a ledger cannot be read from a pipe; name its file");
-    return ledger_workload(path, warnings);
+  if (path == "-" || !std::filesystem::is_regular_file(path, unknown)) {
+    throw Error("a ledger cannot be read from a pipe; name its file");
   }
-  if (can_reopen) {
-    return history_workload(classad::read_ads(path, options), options.threads, warnings);
-  }
-  take_rest([&](std::string_view piece) { text += piece; });
-  classad::AdFile ads = classad::read_ads_from_text(std::exchange(text, {}), name, options);
-  return history_workload(std::move(ads), options.threads, warnings);
+  return ledger_workload(path, warnings);
 }
 
 }  // namespace

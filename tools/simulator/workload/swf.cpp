@@ -8,6 +8,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 
+#include "classad/support/slips.h"
 #include "classad/support/text.h"
 
 namespace parley::simulator {
@@ -16,16 +17,18 @@ namespace {
 constexpr std::size_t kSwfFields = 18;
 constexpr std::size_t kLongestSwfLine = 1 << 20;
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
-}
-
 std::optional<double> swf_number(std::string_view word) {
   double number = 0;
   const auto [stop, fault] = std::from_chars(word.data(), word.data() + word.size(), number);
   const bool sound = fault == std::errc() && stop == word.data() + word.size();
   return sound && std::abs(number) < kLatestTime ? std::optional(number) : std::nullopt;
+}
+
+std::string advice_on_swf_field(std::string_view word) {
+  if (std::ranges::count(word, ',') > 1) return "separate the fields with spaces, not commas";
+  if (const auto found = lookalike_in(word)) return fmt::format("retype {} in plain ASCII", *found);
+  return comma_slip_in(word).value_or(
+      "in an SWF trace -1 stands for unknown, and a comment begins with ';'");
 }
 
 }  // namespace
@@ -71,8 +74,8 @@ bool looks_like_swf(std::string_view start) {
   return false;
 }
 
-SwfParser::SwfParser(std::string_view file, SwfGroups groups)
-    : groups_(std::move(groups)), here_{workload_.keep(file)} {}
+SwfParser::SwfParser(std::string_view file, SwfGroups groups, std::size_t most_records)
+    : groups_(std::move(groups)), here_{workload_.keep(file)}, most_records_(most_records) {}
 
 void SwfParser::add(std::string_view piece) {
   for (std::size_t end = 0; (end = piece.find('\n')) != std::string_view::npos;) {
@@ -87,29 +90,42 @@ void SwfParser::add(std::string_view piece) {
 }
 
 void SwfParser::add_line(std::string_view text) {
-  if (++here_.line == 1) text = without_byte_order_mark(text);
+  ++here_.line;
+  text = without_byte_order_mark(text);
   if (trim(text).find('\r') != std::string_view::npos) {
     throw Error(here_.location(), "lines end in a bare carriage return; save the file with LF");
   }
   const std::size_t comment = text.find(';');
   if (comment != std::string_view::npos) add_comment(text.substr(comment + 1));
-  text = text.substr(0, comment);
-  if (!trim(text).empty()) add_job(parse_line(text));
+  if (trim(text.substr(0, comment)).empty()) return;
+  if (++records_ > most_records_) {
+    throw Error(here_.location(),
+                fmt::format("the file has over {} entries; split it", most_records_));
+  }
+  add_job(parse_line(text));
 }
 
 void SwfParser::add_comment(std::string_view comment) {
   const std::size_t colon = comment.find(':');
-  if (colon == std::string_view::npos || !workload_.jobs.empty() ||
-      !equal_ignoring_case(trim(comment.substr(0, colon)), "UnixStartTime")) {
-    return;
-  }
+  if (colon == std::string_view::npos || records_ > 0) return;
+  const std::string label = to_lower(trim(comment.substr(0, colon)));
   const std::vector<std::string_view> words = split_list(comment.substr(colon + 1), " \t\r");
-  const std::optional<double> time = words.empty() ? -1 : swf_number(words.front());
-  if (!time) throw Error(here_.location(), "UnixStartTime must be a number of seconds");
-  start_time_ = std::llround(std::max(0.0, *time));
+  if (words.empty()) return;
+  const std::optional<double> number = swf_number(words.front());
+  if (label == "unixstarttime") {
+    if (!number) throw Error(here_.location(), "UnixStartTime must be a number of seconds");
+    start_time_ = std::llround(std::max(0.0, *number));
+  } else if (label == "maxjobs" || label == "maxrecords") {
+    declared_records_ = std::max(declared_records_, number.value_or(0));
+  } else if (label == "allowoveruse") {
+    allows_overuse_ =
+        equal_ignoring_case(words.front(), "yes") || equal_ignoring_case(words.front(), "true");
+  }
 }
 
 SwfParser::Line SwfParser::parse_line(std::string_view text) const {
+  const bool cut_at_semicolons = std::ranges::count(text, ';') >= std::ptrdiff_t{kSwfFields - 1};
+  text = text.substr(0, text.find(';'));
   Line line;
   std::size_t count = 0;
   for (auto word = std::ranges::find_if_not(text, is_space); word != text.end(); ++count) {
@@ -117,18 +133,19 @@ SwfParser::Line SwfParser::parse_line(std::string_view text) const {
     const std::optional<double> number = swf_number({word, end});
     if (!number) {
       throw Error({std::string(here_.file), here_.line, std::size_t(word - text.begin()) + 1},
-                  fmt::format("field {} is no number, or too large; in an SWF trace -1 stands for "
-                              "unknown, and a comment begins with ';'",
-                              count + 1));
+                  fmt::format("field {} is no number, or too large; {}", count + 1,
+                              advice_on_swf_field({word, end})));
     }
     if (count < kSwfFields) line.fields[count] = *number;
     word = std::find_if_not(end, text.end(), is_space);
   }
   if (count != kSwfFields) {
-    throw Error(here_.location(),
-                fmt::format("a line of an SWF trace has {} fields, and this has {}; write -1 for "
-                            "what is unknown",
-                            kSwfFields, count));
+    throw Error(
+        here_.location(),
+        fmt::format("a line of an SWF trace has {} fields, and this has {}; {}", kSwfFields, count,
+                    cut_at_semicolons
+                        ? "separate them with spaces, not semicolons"
+                        : "write -1 for what is unknown, unless the file is cut short"));
   }
   if (line.job() < 0) throw Error(here_.location(), "the job number must not be negative");
   return line;
@@ -159,13 +176,21 @@ JobRecord SwfParser::record_of(const Line& line) const {
   } else if (line.group() >= 0) {
     record.submitter = fmt::format("group{}.{}", line.group(), record.owner);
   }
-  if (line.requested_time() > 0)
-    record.max_runtime = std::llround(std::ceil(line.requested_time()));
+  if (line.requested_time() > 0) {
+    const double granted = std::max(line.requested_time(), allows_overuse_ ? line.run_time() : 0);
+    record.max_runtime = std::llround(std::ceil(granted));
+  }
   return record;
 }
 
 Workload SwfParser::finish(Warnings& warnings) && {
   add_line(unfinished_line_);
+  if (static_cast<double>(records_) < declared_records_) {
+    warnings.push_back({{std::string(here_.file)},
+                        fmt::format("the header promises {} records and there are {}, so the file "
+                                    "may be cut short",
+                                    declared_records_, records_)});
+  }
   boost::unordered_flat_map<std::int64_t, std::size_t> lines(workload_.jobs.size());
   for (const WorkloadJob& one : workload_.jobs) {
     const auto [first, added] = lines.emplace(one.job.id.cluster, one.job.origin.line);

@@ -19,7 +19,7 @@ bool looks_like_swf(std::string_view start);
 // Takes a trace a piece at a time. Throws Error for the first malformed line.
 class SwfParser {
  public:
-  SwfParser(std::string_view file, SwfGroups groups);
+  SwfParser(std::string_view file, SwfGroups groups, std::size_t most_records);
 
   // Pieces may end anywhere.
   void add(std::string_view piece);
@@ -38,7 +38,12 @@ class SwfParser {
   SwfGroups groups_;
   negotiator::Origin here_;
   std::string unfinished_line_;
+  std::size_t most_records_;
+  std::size_t records_ = 0;
+  // From the header.
   std::int64_t start_time_ = 0;
+  double declared_records_ = 0;
+  bool allows_overuse_ = false;
   JobAdMaker maker_;
   std::vector<std::pair<std::int64_t, negotiator::Origin>>
       parts_;  // of partial runs, with job numbers
