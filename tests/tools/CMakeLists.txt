@@ -26,6 +26,10 @@ parley_test(pages "parley_pages;parley_test_processes"
   dashboard_test.cpp figures_test.cpp pages_test.cpp)
 add_dependencies(pages_tests parley)
 
+parley_test(input "parley_collector;parley_test_processes"
+  limits_test.cpp server_limits_test.cpp slips_test.cpp)
+add_dependencies(input_tests parley)
+
 parley_test(why parley_test_processes why_test.cpp)
 add_dependencies(why_tests parley)
 
