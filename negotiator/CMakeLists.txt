@@ -110,6 +110,7 @@ parley_library(negotiator
   why/scene.cpp
   why/sieve.cpp
   why/why.cpp
+  share/entitlement.cpp
 )
 target_link_libraries(parley_negotiator PUBLIC Parley::accountant)
 # g++ 12 cannot see that a small_vector's inline storage is copied only when the elements are in it.
