@@ -21,27 +21,6 @@ using classad::Value;
 // Far above any real figure, and low enough that products stay finite.
 constexpr double kLargestFigure = 1e100;
 
-// Cuts an ad of Name1, Priority1, Name2, ... into one ad a number. Empty for any other ad.
-std::vector<Ad> numbered_entries(const Ad& ad) {
-  if (ad.find(Name("Name")) != nullptr) return {};
-  std::map<std::string_view, std::vector<classad::Attribute>> by_number;
-  for (const classad::Attribute& attribute : ad.attributes()) {
-    const std::string_view name = attribute.name.text();
-    const std::size_t stem = name.find_last_not_of("0123456789") + 1;
-    if (stem == 0 || stem == name.size()) continue;
-    by_number[name.substr(stem)].push_back({Name(name.substr(0, stem)), attribute.expr});
-  }
-  std::vector<Ad> entries;
-  for (auto& [number, attributes] : by_number) {
-    Ad entry(std::move(attributes));
-    // The names of concurrency limits, which share this ad, may end in digits too.
-    if (entry.find(Name("Name")) != nullptr || entry.find(Name("Priority")) != nullptr) {
-      entries.push_back(std::move(entry));
-    }
-  }
-  return entries;
-}
-
 bool has_figures(const Ad& entry) {
   static const std::array kFigures{
       Name("Priority"), Name("PriorityFactor"),   Name("Floor"),
@@ -194,6 +173,26 @@ class PriorityImporter {
 };
 
 }  // namespace
+
+std::vector<Ad> numbered_entries(const Ad& ad) {
+  if (ad.find(Name("Name")) != nullptr) return {};
+  std::map<std::string_view, std::vector<classad::Attribute>> by_number;
+  for (const classad::Attribute& attribute : ad.attributes()) {
+    const std::string_view name = attribute.name.text();
+    const std::size_t stem = name.find_last_not_of("0123456789") + 1;
+    if (stem == 0 || stem == name.size()) continue;
+    by_number[name.substr(stem)].push_back({Name(name.substr(0, stem)), attribute.expr});
+  }
+  std::vector<Ad> entries;
+  for (auto& [number, attributes] : by_number) {
+    Ad entry(std::move(attributes));
+    // The names of concurrency limits, which share this ad, may end in digits too.
+    if (entry.find(Name("Name")) != nullptr || entry.find(Name("Priority")) != nullptr) {
+      entries.push_back(std::move(entry));
+    }
+  }
+  return entries;
+}
 
 void apply_priorities(Standings& standings, const classad::AdFile& file,
                       const config::Policy& policy, Warnings& warnings) {

@@ -12,4 +12,7 @@ namespace parley::accountant {
 void apply_priorities(Standings& standings, const classad::AdFile& file,
                       const config::Policy& policy, Warnings& warnings);
 
+// Cuts an ad of Name1, Priority1, Name2, ... into one ad a number. Empty for any other ad.
+std::vector<classad::Ad> numbered_entries(const classad::Ad& ad);
+
 }  // namespace parley::accountant

@@ -43,6 +43,10 @@ class Ledger {
     // Stores the factor, floor and ceiling of a submitter, who may be new.
     void set_terms(const std::string& submitter, const SubmitterStanding& terms);
 
+    // For a server: accumulated seconds that differ from what was metered were set from outside, so
+    // no dated usage is refunded for them.
+    void take_differences_as_imports() { of_server_ = false; }
+
     // For the tables of later layers.
     sql::Connection& connection() { return transaction_.connection(); }
 

@@ -269,6 +269,7 @@ std::int64_t Store::write(const Change& change, const Usage& usage, const config
 
 void Store::transact(const std::function<void(Transaction&)>& work,
                      accountant::Durability durability) {
+  const std::scoped_lock lock(turn_);
   try {
     Transaction transaction = ledger_.begin(durability);
     work(transaction);

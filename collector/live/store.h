@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,13 +44,14 @@ class Store {
                      std::vector<accountant::Match> matches,
                      accountant::Durability durability = accountant::Durability::synced);
 
-  // For other tables.
+  // For other tables. Calls from several threads take turns.
   void transact(const std::function<void(accountant::Ledger::Transaction&)>& work,
                 accountant::Durability durability = accountant::Durability::synced);
 
  private:
   std::string path_;
   accountant::Ledger ledger_;
+  std::mutex turn_;
 };
 
 }  // namespace parley::live
