@@ -365,7 +365,17 @@ CREATE VIEW evictions AS
   FROM dismissals;
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4, kVersion5};
+constexpr std::string_view kVersion6 = R"sql(
+CREATE TABLE seat (stale_through INTEGER NOT NULL);
+INSERT INTO seat VALUES (0);
+CREATE TABLE usage_dates (
+  name TEXT PRIMARY KEY,
+  first_used INTEGER NOT NULL,
+  last_used INTEGER NOT NULL
+);
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4, kVersion5, kVersion6};
 
 }  // namespace
 
