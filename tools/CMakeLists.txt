@@ -50,6 +50,7 @@ parley_library(commands
   cli/reserve_definition.cpp
   cli/reserve_report.cpp
   cli/serve.cpp
+  cli/shadow.cpp
   cli/simulate.cpp
   cli/simulate_json.cpp
   cli/simulate_tables.cpp
@@ -76,6 +77,7 @@ target_link_libraries(parley_commands PUBLIC
   parley_htcondor
   parley_http
   parley_pages
+  parley_seat
   parley_server
   parley_simulator
   parley_worker

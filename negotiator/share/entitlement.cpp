@@ -1,5 +1,6 @@
 #include "negotiator/share/entitlement.h"
 
+#include "negotiator/share/caps.h"
 #include "negotiator/share/turns.h"
 
 namespace parley::negotiator {
@@ -20,7 +21,7 @@ void deal_weight(Pass pass, const Pool& pool, const config::Policy& policy, Shar
   while (const std::optional<SubmitterId> id = turns.next()) {
     const double weight = std::min({grain, pool.submitters[*id].demand - shares.account(*id).usage,
                                     pool.size - shares.branch(kRootBranch).usage});
-    if (weight <= kTolerance || shares.obstacle(pass, *id, weight, {})) {
+    if (weight <= kTolerance || cap_in_the_way(shares, pass, *id, weight)) {
       turns.remove(*id);
     } else {
       shares.charge(*id, weight);

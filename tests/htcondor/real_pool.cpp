@@ -134,6 +134,14 @@ Outcome RealPool::run(std::vector<std::string> command, const std::string& token
   return Process(command, options).wait();
 }
 
+Outcome RealPool::run_script(const std::string& script) const {
+  RunOptions options = options_for("condor_status");
+  options.program = "sh";
+  options.input = script;
+  options.environment["PATH"] += ":" + (tools_ / "bin").string();
+  return Process({}, options).wait();
+}
+
 std::vector<std::string> RealPool::lines(std::vector<std::string> command) const {
   const std::string name = command.front();
   const Outcome outcome = run(std::move(command));

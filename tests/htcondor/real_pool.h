@@ -39,7 +39,9 @@ class RealPool {
 
   // Runs a tool as the pool's user; or, with one from make_token, known by that token alone.
   Outcome run(std::vector<std::string> command, const std::string& token_of = {}) const;
-  // The lines that it prints. Throws if it fails.
+  // Runs a shell script as the pool's user, with the tools on its PATH.
+  Outcome run_script(const std::string& script) const;
+  // The lines that a tool prints. Throws if it fails.
   std::vector<std::string> lines(std::vector<std::string> command) const;
   // Queues `count` runs of /bin/sleep with these further submit commands. Returns the cluster.
   std::string submit(const std::string& schedd, int count, int seconds,

@@ -84,6 +84,7 @@ void add_quotas_command(Command& parley);
 void add_rebalance_command(Command& parley);
 void add_reserve_command(Command& parley);
 void add_serve_command(Command& parley);
+void add_shadow_command(Command& parley);
 void add_simulate_command(Command& parley);
 void add_status_command(Command& parley);
 void add_submit_command(Command& parley);

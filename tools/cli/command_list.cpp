@@ -14,6 +14,7 @@ void add_commands(Command& parley) {
   add_job_action_commands(parley);
   add_reserve_command(parley);
   add_serve_command(parley);
+  add_shadow_command(parley);
   add_dashboard_command(parley);
   add_worker_command(parley);
   add_advertise_command(parley);

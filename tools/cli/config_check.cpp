@@ -8,6 +8,7 @@
 
 #include "classad/support/unicode.h"
 #include "collector/ad_store.h"
+#include "collector/htcondor/seat/settings.h"
 #include "collector/live/settings.h"
 #include "config/check/check.h"
 #include "tools/cli/config_pool.h"
@@ -42,6 +43,8 @@ struct CheckReport {
 
 void read_as_server(const config::Configuration& configuration, Warnings& warnings) {
   live::read_settings(configuration, warnings);
+  htcondor::read_settings(configuration);
+  seat::read_cadence(configuration);
 }
 
 void read_as_worker(const config::Configuration& configuration, Warnings& warnings) {

@@ -2,13 +2,18 @@
 
 #include "accountant/ledger/clock.h"
 #include "accountant/ledger/ledger.h"
+#include "accountant/priorities.h"
 #include "collector/htcondor/pool.h"
+#include "collector/htcondor/seat/errands.h"
+#include "collector/htcondor/seat/shadow.h"
+#include "collector/htcondor/seat/this_host.h"
 #include "collector/htcondor/wire/client.h"
 #include "collector/plan_tables.h"
 #include "config/configuration.h"
 #include "tools/cli/negotiate.h"
 #include "tools/cli/output.h"
 #include "tools/cli/reports.h"
+#include "tools/cli/shadow.h"
 #include "tools/cli/snapshot_plans.h"
 
 namespace parley::cli {
@@ -20,6 +25,7 @@ struct PoolCycle {
   htcondor::Survey survey;
   htcondor::Decision decision;
   std::vector<ScheddReport> deliveries;
+  std::string comparison;  // JSON, in a dry run
 };
 
 void check_pool_usage(const NegotiateOptions& options) {
@@ -37,6 +43,29 @@ htcondor::Settings pool_settings(const NegotiateOptions& options,
   settings.once = true;
   settings.threads = options.snapshot.threads;
   return settings;
+}
+
+// A dry run is of use without them.
+seat::TheirAds ads_of_other_negotiators(htcondor::Pool& pool, wire::Client& client,
+                                        Warnings& warnings) {
+  try {
+    const seat::Errands errands(client, wire::parse_address(pool.settings().collector), {});
+    return {pool.negotiators(), errands.their_accounting_ads()};
+  } catch (const Error& error) {
+    warnings.push_back({{}, fmt::format("the other negotiator is left out: {}", error.what())});
+    return {};
+  }
+}
+
+std::string comparison_of(const PoolCycle& cycle, const config::Policy& policy,
+                          const accountant::Standings& standings, const seat::TheirAds& theirs,
+                          std::span<const Phase> phases) {
+  const negotiator::Plan& plan = cycle.decision.plan;
+  seat::Comparison comparison =
+      seat::compare(cycle.survey, plan, seat::shares_as_found(cycle.survey, plan, policy), policy,
+                    standings, theirs);
+  for (const Phase& phase : phases) comparison.seconds += phase.seconds;
+  return to_json(comparison);
 }
 
 std::string_view word_for(ScheddReport::Outcome outcome) {
@@ -62,10 +91,14 @@ void report_pool_cycle(const NegotiateOptions& options, const PoolCycle& cycle,
     json.field("dry_run", options.dry_run).field("deferred", cycle.decision.deferred);
     write_schedds(json, "schedds", cycle.survey.schedds);
     write_schedds(json, "deliveries", cycle.deliveries);
+    if (options.dry_run) json.key("shadow").raw(cycle.comparison);
     return print_json(json.end_object());
   }
   print_plan(plan, cycle.survey.snapshot());
-  if (options.dry_run) print("\nThis was a dry run: nothing was handed out or recorded.\n");
+  if (options.dry_run) {
+    print("\nThis was a dry run: nothing was handed out or recorded.\n\n");
+    print_comparison(cycle.comparison);
+  }
   if (options.stats) print_work(plan.work, phases);
 }
 
@@ -79,8 +112,10 @@ void fail_unless_delivered(std::span<const ScheddReport> deliveries) {
 
 }  // namespace
 
-void negotiate_in_pool(const NegotiateOptions& options, const negotiator::Options& how,
+void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options& how,
                        Stopwatch& stopwatch) {
+  NegotiateOptions options = given;
+  if (options.snapshot.config.empty()) options.snapshot.config = seat::find_pool_config();
   check_pool_usage(options);
   Warnings warnings;
   const SnapshotFiles files = options.snapshot.read(warnings);
@@ -109,6 +144,13 @@ void negotiate_in_pool(const NegotiateOptions& options, const negotiator::Option
   const std::int64_t now = wall_clock();
   standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
+  const seat::TheirAds theirs =
+      options.dry_run ? ads_of_other_negotiators(pool, client, warnings) : seat::TheirAds();
+  if (options.db.empty() && options.snapshot.priorities.empty()) {
+    apply_priorities(standings, seat::from_accounting_ads(theirs.accounts).accounts, files.policy,
+                     warnings);
+  }
+
   PoolCycle cycle{pool.fetch(files.policy, now)};
   stopwatch.lap("load");
   cycle.decision = decide(cycle.survey, files.policy, standings, pool.settings(), holds, how);
@@ -120,7 +162,9 @@ void negotiate_in_pool(const NegotiateOptions& options, const negotiator::Option
     transaction->commit();
     stopwatch.lap("record");
   }
-  if (!options.dry_run) {
+  if (options.dry_run) {
+    cycle.comparison = comparison_of(cycle, files.policy, standings, theirs, stopwatch.phases());
+  } else {
     cycle.deliveries = pool.hand_out(cycle.survey, cycle.decision);
     stopwatch.lap("hand-out");
   }

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "classad/support/text.h"
+#include "collector/htcondor/seat/userprio_script.h"
 #include "tools/cli/ledger_options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/usage_period.h"
@@ -22,6 +23,7 @@ struct UsageOptions {
   std::string by;
   std::string group;
   bool csv = false;
+  bool userprio = false;
 
   bool is_of_period() const { return since || until || !by.empty() || !group.empty() || csv; }
 };
@@ -59,10 +61,14 @@ void report_period(const UsageOptions& options) {
 }
 
 void run_usage(const UsageOptions& options) {
+  if (options.userprio && (options.is_of_period() || options.ledger.json)) {
+    wrong_usage("--userprio cannot go with --json or a period");
+  }
   if (options.is_of_period()) return report_period(options);
   if (options.terms.any()) change_terms(options.terms, options.user, options.ledger);
   Accounts accounts = options.ledger.open()->accounts();
   if (!options.user.empty()) accounts = only_submitter(accounts, options.user);
+  if (options.userprio) return print(seat::userprio_script(accounts));
   if (options.ledger.json) return print_usage_json(accounts);
   print_usage_tables(accounts);
 }
@@ -80,6 +86,8 @@ void add_usage_command(Command& parley) {
   command.text("--by", options->by, "user|group|day", "The rows of that report; by default groups");
   command.text("--group", options->group, "NAME", "Only this group and its subgroups");
   command.flag("--csv", options->csv, "Print that report as CSV");
+  command.flag("--userprio", options->userprio,
+               "Print a script that gives these priorities to condor_negotiator");
   command.number("--set-factor", options->terms.factor,
                  "Multiplies real priority; lower is better");
   command.number("--set-floor", options->terms.floor, "Below this weight, go first in the group");

@@ -1,0 +1,61 @@
+#include "collector/htcondor/seat/command_port.h"
+
+#include <filesystem>
+
+#include "collector/htcondor/seat/names.h"
+#include "collector/htcondor/seat/this_host.h"
+#include "collector/server/log.h"
+
+namespace parley::seat {
+namespace {
+
+constexpr std::string_view kNameBehindSharedPort = "parley";
+
+wire::Address behind_shared_port(const Settings& settings) {
+  if (settings.shared_port_ad.empty() || settings.socket_folder.empty()) {
+    throw Error(
+        "the configuration has no LOCK, so the shared port cannot be found; give a number "
+        "to --command-port");
+  }
+  const classad::AdFile file = classad::read_ads(settings.shared_port_ad);
+  if (file.ads.empty()) throw Error({file.name}, "this holds no ad of condor_shared_port");
+  return {wire::parse_address(live::text_in(file.ads.front(), names().my_address)).endpoints,
+          std::string(kNameBehindSharedPort)};
+}
+
+wire::ServerOptions port_options(const Options& options, const Steward& steward,
+                                 std::vector<wire::Command> commands) {
+  const Steward::SharedSettings settings = steward.settings();
+  const auto authorise = [&steward](const wire::Peer& peer, wire::Level level) {
+    return steward.settings()->authorisation.allows(level, peer.user, peer.ip,
+                                                    system_name_service());
+  };
+  wire::ServerOptions port{.listen = {settings->own_address, options.command_port},
+                           .settings = settings->security,
+                           .commands = std::move(commands),
+                           .authorise = authorise,
+                           .log = server::log_warning};
+  if (options.shared_port) {
+    port.listen.host = "127.0.0.1";
+    std::error_code shows_when_listening;
+    std::filesystem::create_directory(settings->socket_folder, shows_when_listening);
+    port.shared_port_socket =
+        std::filesystem::path(settings->socket_folder) / kNameBehindSharedPort;
+  } else if (port.listen.host.empty()) {
+    port.listen.host = address_towards(wire::parse_address(options.collector).endpoints.at(0));
+  }
+  return port;
+}
+
+}  // namespace
+
+CommandPort::CommandPort(const Options& options, const Steward& steward,
+                         std::vector<wire::Command> commands)
+    : shared_(options.shared_port ? behind_shared_port(*steward.settings()) : wire::Address()),
+      server_(port_options(options, steward, std::move(commands))) {}
+
+std::string CommandPort::address() const {
+  return to_string(shared_.endpoints.empty() ? wire::Address{{server_.endpoint()}} : shared_);
+}
+
+}  // namespace parley::seat
