@@ -1,3 +1,4 @@
+#include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
 #include "classad/support/text.h"
@@ -188,7 +189,7 @@ TEST_CASE("no claim id, token or key reaches a log, the ledger, JSON or a page")
                                                  {"usage"},
                                                  {"quotas"},
                                                  {"history"}}) {
-    shown += serialize(seat.json(command));
+    shown += boost::json::serialize(seat.json(command));
   }
   for (const char* path :
        {"/", "/metrics", "/v1/plans", "/v1/dashboard/summary", "/v1/dashboard/groups",

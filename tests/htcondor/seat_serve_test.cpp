@@ -2,6 +2,7 @@
 
 #include "collector/htcondor/seat/commands.h"
 #include "collector/htcondor/seat/names.h"
+#include "config/configuration.h"
 #include "tests/htcondor/seat_server.h"
 #include "tests/htcondor/wire/minting.h"
 
