@@ -26,8 +26,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${doc})
 install(DIRECTORY ../example/ etc DESTINATION ${doc}/examples
   PATTERN tour PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
                            GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-install(FILES systemd/parley-server.service systemd/parley-worker.service
-  DESTINATION lib/systemd/system)
+install(FILES systemd/parley-negotiator.service systemd/parley-server.service
+  systemd/parley-worker.service DESTINATION lib/systemd/system)
 install(FILES systemd/parley.conf DESTINATION lib/sysusers.d)
 
 add_subdirectory(debian)

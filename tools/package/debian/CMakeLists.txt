@@ -9,11 +9,11 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "matchmaking negotiator for batch pools")
 set(CPACK_PACKAGE_DESCRIPTION
 "Parley reads HTCondor's ads, configuration and submit files, hands out slots
 by hierarchical fair share, says why each remaining job waits, and keeps the
-record in SQLite. It works on a dump of an HTCondor pool, or runs a pool of
-its own.
+record in SQLite. It works on a dump of an HTCondor pool, takes the place of
+that pool's negotiator, or runs a pool of its own.
 
-The package has systemd units for the server and the worker, and starts
-neither.")
+The package has systemd units for the negotiator, the server and the worker,
+and starts none.")
 set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};Parley;program;/")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/Arrange.cmake)
 set(CPACK_STRIP_FILES ON)
