@@ -43,6 +43,11 @@ wire::ServerOptions port_options(const Options& options, const Steward& steward,
         std::filesystem::path(settings->socket_folder) / kNameBehindSharedPort;
   } else if (port.listen.host.empty()) {
     port.listen.host = address_towards(wire::parse_address(options.collector).endpoints.at(0));
+    if (port.listen.host.starts_with("127.") || port.listen.host == "::1") {
+      server::log_warning(
+          "only this host can send commands, as --pool names a loopback address; give the "
+          "collector's public name, or --command-port shared");
+    }
   }
   return port;
 }

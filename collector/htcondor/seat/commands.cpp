@@ -1,7 +1,10 @@
 #include "collector/htcondor/seat/commands.h"
 
+#include <cstdlib>
+
 #include <fmt/core.h>
 
+#include "classad/support/unicode.h"
 #include "collector/htcondor/seat/names.h"
 #include "collector/live/admission.h"
 #include "collector/server/clock.h"
@@ -20,9 +23,16 @@ std::string read_submitter(Connection& connection) {
   std::string name = connection.read_text();
   const std::size_t at = name.rfind('@');
   if (at == std::string::npos) throw Error("a submitter's name ends in @domain");
-  live::check_user_name(std::string_view(name).substr(0, at));
+  std::string user = name.substr(0, at);
+  std::ranges::replace(user, '@', '.');  // An accounting group's user may be an address.
+  live::check_user_name(user);
   live::check_user_name(std::string_view(name).substr(at + 1));
   return name;
+}
+
+// The wire cuts a real to 31 bits, so that 1 arrives as 0.9999999995.
+double read_as_typed(Connection& connection) {
+  return std::strtod(fmt::format("{:.8g}", connection.read_real()).c_str(), nullptr);
 }
 
 // One figure of a submitter that an administrator may set.
@@ -61,7 +71,7 @@ void set_figure(Books& books, const Settable& figure, const Peer& peer, Connecti
   constexpr double kLargest = 1e30;
   const std::string submitter = read_submitter(connection);
   const double value =
-      figure.is_whole ? static_cast<double>(connection.read_integer()) : connection.read_real();
+      figure.is_whole ? static_cast<double>(connection.read_integer()) : read_as_typed(connection);
   connection.read_end();
   if (!(value >= figure.least && value <= kLargest)) {
     throw Error(fmt::format("a {} is from {} to {}", figure.what, figure.least, kLargest));
@@ -79,7 +89,7 @@ void with_verdict(Connection& connection, const std::function<void()>& work) {
     work();
   } catch (const Error& error) {
     verdict.set(classad::Name("ErrorCode"), live::integer(1));
-    verdict.set(classad::Name("ErrorString"), live::text(error.what()));
+    verdict.set(classad::Name("ErrorString"), live::text(printable(error.what())));
   }
   connection.send(verdict);
 }
