@@ -375,7 +375,12 @@ CREATE TABLE usage_dates (
 );
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4, kVersion5, kVersion6};
+constexpr std::string_view kVersion7 = R"sql(
+ALTER TABLE seat ADD COLUMN acted_last INTEGER NOT NULL DEFAULT 0;
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4,
+                                 kVersion5, kVersion6, kVersion7};
 
 }  // namespace
 

@@ -2,7 +2,8 @@ add_subdirectory(cycle)
 
 parley_test(seat "parley_seat;parley_test_processes"
   seat_books_test.cpp seat_serve_test.cpp seat_test.cpp seat_views_test.cpp)
-add_dependencies(seat_tests parley)
+target_compile_definitions(seat_tests PRIVATE SHIFTED_CLOCK="$<TARGET_FILE:shifted_clock>")
+add_dependencies(seat_tests parley shifted_clock)
 set_target_properties(seat_tests PROPERTIES UNITY_BUILD ON)
 
 # These run HTCondor's own daemons, and are skipped without them; see real_pool.h.

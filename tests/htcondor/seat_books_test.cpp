@@ -31,11 +31,17 @@ class Desk {
   }
 
   bool inherit(const std::string& log, std::int64_t time, std::int64_t now) {
-    std::istringstream text(fmt::format("103 Accountant. LastUpdateTime {}\n{}", time, log));
     Warnings warnings;
-    const bool taken = books().inherit(from_accountant_log(text, "log", *policy_), now, warnings);
+    const bool taken = books().inherit(read_log(log, time), now, warnings);
     CHECK(warnings.empty());
     return taken;
+  }
+
+  bool rules_out(const std::string& log, std::int64_t time) {
+    Warnings warnings;
+    const bool ruled_out = books().rule_out(read_log(log, time), warnings);
+    CHECK(warnings.size() == (ruled_out ? 1 : 0));
+    return ruled_out;
   }
 
   void let_ana_hold(double weight, std::int64_t now) {
@@ -63,6 +69,11 @@ class Desk {
   }
 
  private:
+  Inheritance read_log(const std::string& log, std::int64_t time) const {
+    std::istringstream text(fmt::format("103 Accountant. LastUpdateTime {}\n{}", time, log));
+    return from_accountant_log(text, "log", *policy_);
+  }
+
   static SharedPolicy physics_policy() {
     Warnings warnings;
     return std::make_shared<const config::Policy>(
@@ -135,6 +146,31 @@ TEST_CASE("priorities are inherited only while they are newer than Parley's own"
   }
 }
 
+TEST_CASE("newer priorities are ruled out if they lack what Parley has charged") {
+  const auto log_with = [](const std::string& figure) {
+    return fmt::format("{}103 Customer.{} {}\n", kLog, kAna, figure);
+  };
+  Desk desk;
+  desk.inherit(kLog, kNoon, kNoon);
+  desk.let_ana_hold(2, kNoon);
+  desk.let_ana_hold(2, kNoon + 100);
+  desk->set_terms(kAna, {.factor = 5}, kNoon + 150);
+  desk.reopen();
+  CHECK(desk.rules_out(kLog, kNoon + 200));
+  CHECK(desk.rules_out(log_with("WeightedAccumulatedUsage 7390"), kNoon + 200));
+  CHECK_FALSE(desk.rules_out(log_with("WeightedAccumulatedUsage 7400"), kNoon + 200));
+  CHECK_FALSE(desk.rules_out(log_with("BeginUsageTime 1800000150"), kNoon + 200));
+
+  SECTION("the other's week is not charged at Parley's last usage") {
+    CHECK(desk.rules_out(kLog, kNoon + 7 * 86'400));
+    CHECK(desk.ana(kNoon + 7 * 86'400).accumulated_seconds == 7200 + 300);
+  }
+  SECTION("what a shadow saw rules nothing out") {
+    desk->observe({.time = kNoon + 160});
+    CHECK_FALSE(desk.rules_out(kLog, kNoon + 200));
+  }
+}
+
 TEST_CASE("resetting or deleting an account leaves the history of usage") {
   Desk desk;
   desk.let_ana_hold(2, kNoon);
@@ -149,14 +185,16 @@ TEST_CASE("resetting or deleting an account leaves the history of usage") {
 }
 
 TEST_CASE("what a seat reports, another can inherit") {
-  const GroupFigures figures = GENERATE(GroupFigures::own, GroupFigures::rolled_up);
   Desk first;
   first.inherit(kLog, kNoon, kNoon);
   first.let_ana_hold(2, kNoon);
   const std::vector<Holding> holdings{{kAna, "slot1@n1"}};
-  const classad::Ad reply = priority_reply(first->balance(kNoon + 100), holdings, figures);
-  CHECK(live::number_in(reply, classad::Name("WeightedResourcesUsed1")) ==
-        (figures == GroupFigures::own ? 0 : 2));
+  const Balance balance = first->balance(kNoon + 100);
+  const classad::Ad reply = priority_reply(balance, holdings, GroupFigures::own);
+  const classad::Name roots_usage("WeightedResourcesUsed1");
+  CHECK(live::number_in(reply, roots_usage) == 0);
+  CHECK(live::number_in(priority_reply(balance, holdings, GroupFigures::rolled_up), roots_usage) ==
+        2);
   CHECK(live::number_in(reply, classad::Name("ResourcesUsed3")) == 1);
 
   Desk second;
@@ -213,8 +251,11 @@ TEST_CASE("commands change the books only for an administrator, and only to soun
   CHECK_THAT(set_factor("ana", 7), Catch::Contains("@domain"));
   CHECK_THAT(set_factor("a\nb@x", 7), Catch::Contains("no user's name"));
   CHECK(shown("NumSubmittors") == 0);
-  CHECK(set_factor(kAna, 7).empty());
-  CHECK(shown("PriorityFactor1") == 7);
+  for (const double factor : {1.0, 7.0, 9.99, 1e10}) {
+    CHECK(set_factor(kAna, factor).empty());
+    CHECK(shown("PriorityFactor1") == factor);
+  }
+  CHECK(set_factor("physics.bo@lab.example@x", 7).empty());
 
   wire::Connection ceiling = call(kSetCeiling);
   ceiling.send(std::string_view(kAna), 4);

@@ -209,6 +209,52 @@ TEST_CASE("a seat answers what it can, keeps it over a kill, and sends the rest 
   }
 }
 
+TEST_CASE("a seat's backup brings back its priorities") {
+  PlayedCollector collector;
+  testing::SeatServer seat = collector.seat();
+  seat.start();
+  seat.run({"usage", "--user", "ana@x", "--set-factor", "2"});
+  const std::string copy = collector.files().path("copy.db");
+  REQUIRE(seat.run({"backup", copy}).status == 0);
+
+  testing::SeatServer restored = collector.seat();
+  std::filesystem::create_directory(restored.dir());
+  REQUIRE(testing::run_parley({"backup", "--db", copy, restored.dir() + "/parley.db"}).status == 0);
+  restored.start();
+  CHECK(restored.figure_of("ana@x", "factor") == 2);
+}
+
+TEST_CASE("a seat charges nobody for a jump of the clock, and goes on charging") {
+  PlayedCollector collector;
+  testing::SeatServer seat = collector.seat();
+  const auto set_clock_off_by = [&](std::int64_t seconds) {
+    std::filesystem::rename(collector.files().write("next", std::to_string(seconds)),
+                            collector.files().path("clock"));
+  };
+  const auto charged = [&] { return seat.figure_of("ana@x", "accumulated_seconds"); };
+  const auto goes_on_charging = [&] {
+    const double before = charged();
+    return eventually([&] { return charged() > before; });
+  };
+  constexpr std::int64_t kMonth = 30 * 86'400;
+  set_clock_off_by(0);
+  seat.set_variable("LD_PRELOAD", SHIFTED_CLOCK);
+  seat.set_variable("PARLEY_CLOCK_FILE", collector.files().path("clock"));
+  seat.start();
+  set_clock_off_by(kMonth);
+  CHECK(seat.logs("the clock jumped ahead"));
+  CHECK(goes_on_charging());
+  set_clock_off_by(0);
+  CHECK(seat.logs("the clock jumped back"));
+  CHECK(goes_on_charging());
+
+  seat.process().stop();
+  set_clock_off_by(-kMonth);
+  seat.start();
+  CHECK(goes_on_charging());
+  CHECK(charged() < 86'400);
+}
+
 TEST_CASE("options of a seat that do not go together are wrong usage") {
   using Words = std::vector<std::string>;
   Words words = GENERATE(Words{"--dry-run"}, Words{"--pool", "127.0.0.1:1"},

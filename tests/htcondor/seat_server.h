@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <catch2/catch.hpp>
 
 #include "tests/tools/live_pool.h"
@@ -17,6 +18,10 @@ class SeatServer {
             .environment = {{"PARLEY_DIR", dir()}, {"CONDOR_CONFIG", std::move(config_file)}}} {}
 
   std::string dir() const { return files_.path("seat"); }
+  // For the runs from now on.
+  void set_variable(const std::string& name, std::string value) {
+    options_.environment[name] = std::move(value);
+  }
   Process& process() { return *process_; }
   // Of every run so far.
   std::string log() const { return earlier_logs_ + (process_ ? process_->log() : ""); }

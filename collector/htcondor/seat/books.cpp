@@ -1,5 +1,7 @@
 #include "collector/htcondor/seat/books.h"
 
+#include <fmt/core.h>
+
 #include "accountant/ledger/clock.h"
 #include "accountant/priorities.h"
 #include "collector/htcondor/seat/names.h"
@@ -44,6 +46,7 @@ Books::Books(live::Store& store, SharedPolicy policy) : store_(store), policy_(s
     contents_.dates = read_dates(transaction.connection());
     contents_.holds = collector::read_holds(transaction.connection());
     contents_.stale_through = transaction.connection().integer("SELECT stale_through FROM seat");
+    contents_.acted_last = transaction.connection().integer("SELECT acted_last FROM seat") != 0;
   });
 }
 
@@ -68,11 +71,18 @@ reservations::HoldAccount Books::holds(std::int64_t now) const {
 
 void Books::skip(std::int64_t seconds) {
   const std::scoped_lock lock(mutex_);
-  store_.transact([seconds](Transaction& transaction) {
+  reservations::HoldAccount holds;
+  store_.transact([&](Transaction& transaction) {
     accountant::skip_time(transaction.connection(), seconds);
+    holds = collector::read_holds(transaction.connection());
   });
   contents_.usage.skip(seconds);
-  contents_.holds.charged_until += seconds;
+  contents_.holds = std::move(holds);
+}
+
+void Books::resume(std::int64_t now) {
+  const std::int64_t charged_until = standings(now).time.value_or(now);
+  if (now < charged_until) skip(now - charged_until);
 }
 
 void Books::set_policy(SharedPolicy policy, std::int64_t now) {
@@ -81,16 +91,31 @@ void Books::set_policy(SharedPolicy policy, std::int64_t now) {
   policy_ = std::move(policy);
 }
 
+bool Books::rule_out(const Inheritance& inheritance, Warnings& warnings) {
+  const std::scoped_lock lock(mutex_);
+  if (!contents_.acted_last || inheritance.time <= contents_.stale_through) return false;
+  const auto lacks_usage = [this](const classad::Ad& account) {
+    const bool was_reset = time_in(account, names().begin_usage_time) > contents_.stale_through;
+    const double theirs = live::number_in(account, names().weighted_accumulated_usage);
+    constexpr double kRounding = 1e-6;  // It may have been through a float on the way back.
+    return !was_reset && theirs * (1 + kRounding) + 1 <
+                             charged_by_last_cycle(live::text_in(account, names().name));
+  };
+  const auto lacking = std::ranges::find_if(inheritance.accounts.ads, lacks_usage);
+  if (lacking == inheritance.accounts.ads.end()) return false;
+  end_own_turn(inheritance.time);
+  warnings.push_back(
+      {{inheritance.accounts.name},
+       fmt::format("these priorities lack usage that Parley has charged to {}, so Parley keeps its "
+                   "own; a run with --dry-run takes them regardless",
+                   live::text_in(*lacking, names().name))});
+  return true;
+}
+
 bool Books::inherit(const Inheritance& inheritance, std::int64_t now, Warnings& warnings) {
   const std::scoped_lock lock(mutex_);
   if (inheritance.time <= contents_.stale_through) return false;
-
-  // A gap in the record is charged at the last known usage, but not if it was another's long turn.
-  constexpr std::int64_t kLongTurn = 3600;
-  const std::int64_t last_stored = contents_.usage.standings().time.value_or(inheritance.time);
-  if (inheritance.time > last_stored + kLongTurn) {
-    change(last_stored, [&](Contents& contents) { settle(contents, {.time = last_stored}); });
-  }
+  end_own_turn(inheritance.time);
   change(now, [&](Contents& contents) {
     contents.usage.amend([&](Standings& standings) {
       apply_priorities(standings, inheritance.accounts, *policy_, warnings);
@@ -111,6 +136,7 @@ void Books::observe(const accountant::Cycle& shares) {
   change(shares.time, [&](Contents& contents) {
     settle(contents, shares);
     contents.holds.replace({}, shares.time);
+    contents.acted_last = false;
   });
 }
 
@@ -120,7 +146,8 @@ void Books::record(const negotiator::Plan& plan) {
   const auto take_in = [&](Contents& contents) {
     settle(contents, cycle);
     contents.holds.replace(plan.holds, cycle.time);
-    contents.stale_through = std::max({contents.stale_through, cycle.time, inherited_time_});
+    contents.stale_through = std::max(cycle.time, inherited_time_);
+    contents.acted_last = true;
   };
   change(cycle.time, take_in, cycle.matches);
 }
@@ -166,6 +193,23 @@ void Books::forget(const std::string& submitter, std::int64_t now) {
   });
 }
 
+double Books::charged_by_last_cycle(std::string_view submitter) const {
+  const Standings& standings = contents_.usage.standings();
+  const auto found = standings.submitters.find(submitter);
+  if (found == standings.submitters.end()) return 0;
+  const std::int64_t since =
+      std::max<std::int64_t>(0, standings.time.value_or(0) - contents_.stale_through);
+  return found->second.accumulated_seconds - found->second.usage * static_cast<double>(since);
+}
+
+// A gap in the record is charged at the last known usage, but not if it was another's long turn.
+void Books::end_own_turn(std::int64_t their_time) {
+  constexpr std::int64_t kLongTurn = 3600;
+  const std::int64_t last_stored = contents_.usage.standings().time.value_or(their_time);
+  if (their_time <= last_stored + kLongTurn) return;
+  change(last_stored, [&](Contents& contents) { settle(contents, {.time = last_stored}); });
+}
+
 void Books::settle(Contents& contents, const accountant::Cycle& cycle) const {
   contents.usage.settle(*policy_, cycle);
   const auto date = [&](const auto& share) {
@@ -191,8 +235,8 @@ void Books::change(std::int64_t now, const std::function<void(Contents&)>& edit,
                                             : transaction.record(cycle, standings, *policy_);
     collector::write_holds(transaction.connection(), next.holds);
     write_dates(transaction.connection(), contents_.dates, next.dates);
-    Statement(transaction.connection(), "UPDATE seat SET stale_through = ?")
-        .run(next.stale_through);
+    Statement(transaction.connection(), "UPDATE seat SET stale_through = ?, acted_last = ?")
+        .run(next.stale_through, std::int64_t{next.acted_last ? 1 : 0});
   });
   contents_ = std::move(next);
 }

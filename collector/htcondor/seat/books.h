@@ -45,7 +45,12 @@ class Books {
   void set_policy(SharedPolicy policy, std::int64_t now);
   // The clock jumps by this much, which is charged to nobody.
   void skip(std::int64_t seconds);
+  // At a start. If the clock has been set back since the last run, charging goes on from `now`.
+  void resume(std::int64_t now);
 
+  // Whether another negotiator has gone on from priorities older than Parley's own, as when
+  // condor_master starts it again. Then it warns, and they should not be inherited.
+  bool rule_out(const Inheritance& inheritance, Warnings& warnings);
   // Takes over priorities, unless the books have newer ones. Returns whether it did.
   bool inherit(const Inheritance& inheritance, std::int64_t now, Warnings& warnings);
 
@@ -68,8 +73,11 @@ class Books {
     DatesByName dates;
     reservations::HoldAccount holds;
     std::int64_t stale_through = 0;  // Priorities of this time or before are not inherited.
+    bool acted_last = false;         // The last cycle, at that time, was Parley's own.
   };
 
+  double charged_by_last_cycle(std::string_view submitter) const;
+  void end_own_turn(std::int64_t their_time);
   void settle(Contents& contents, const accountant::Cycle& cycle) const;
   // Applies `edit` to a copy that is advanced to `now`, and stores that.
   void change(std::int64_t now, const std::function<void(Contents&)>& edit,

@@ -49,6 +49,7 @@ class Daemon::Parts {
                 routes_.handle(request, reply);
               }),
         routes_(served_, store_, http_) {
+    books_.resume(server::unix_now());
     served_.add_routes(routes_);
     if (!options.dry_run) port_.emplace(options, steward_, negotiator_commands(books_, hooks()));
     const std::string ledger = std::filesystem::weakly_canonical(store_.path());

@@ -18,10 +18,10 @@ using server::log_info;
 using server::log_warning;
 using server::unix_now;
 
-htcondor::Settings pool_settings(htcondor::Settings settings, Mode mode, std::string collector,
-                                 std::string name) {
+htcondor::Settings pool_settings(const Settings& given, Mode mode, std::string collector) {
+  htcondor::Settings settings = given.pool;
   settings.collector = std::move(collector);
-  settings.name = std::move(name);
+  settings.name = Identity{given.host}.name();
   settings.dry_run = mode == Mode::shadow;
   settings.threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
   return settings;
@@ -46,8 +46,9 @@ Steward::Steward(Mode mode, const std::string& collector, SharedSettings setting
     : mode_(mode),
       books_(books),
       stop_(stop),
-      pool_(client, pool_settings(settings->pool, mode, collector, Identity{settings->host}.name()),
-            stop),
+      client_(client),
+      pool_(std::make_unique<htcondor::Pool>(client, pool_settings(*settings, mode, collector),
+                                             stop)),
       errands_(client, wire::parse_address(collector),
                {.patience = settings->patience, .stop = stop}),
       last_errands_(client, wire::parse_address(collector), {.patience = std::chrono::seconds(3)}),
@@ -68,7 +69,7 @@ void Steward::look_around(Identity identity) {
 CycleEnd Steward::run_cycle() {
   try {
     // Only between cycles, so that each has one clock from start to end.
-    server::follow_system_clock([this](std::int64_t seconds) { books_.skip(seconds); });
+    server::follow_system_clock(std::bind_front(&Steward::follow_clock, this));
     std::vector<classad::Ad> others = other_negotiators();
     give_way_to(others);
     return mode_ == Mode::shadow ? watch(std::move(others)) : act(others);
@@ -107,8 +108,14 @@ void Steward::reconfigure(SharedSettings settings) {
   settings_ = std::move(settings);
 }
 
+void Steward::follow_clock(std::int64_t seconds) {
+  books_.skip(seconds);
+  // What the pool remembers would lapse that much too late, so it starts afresh, as at a restart.
+  if (seconds < 0) pool_ = std::make_unique<htcondor::Pool>(client_, pool_->settings(), stop_);
+}
+
 std::vector<classad::Ad> Steward::other_negotiators() {
-  std::vector<classad::Ad> ads = pool_.negotiators();
+  std::vector<classad::Ad> ads = pool_->negotiators();
   std::erase_if(ads, [this](const classad::Ad& ad) { return identity_.published(ad); });
   return ads;
 }
@@ -124,7 +131,7 @@ void Steward::take_seat(const std::vector<classad::Ad>& others) {
   errands_.publish(own_ad(), {});
   seated_ = true;
   if (others.empty()) errands_.withdraw_their_accounting_ads();
-  log_info(fmt::format("negotiating for {} as {}", pool_.settings().collector, identity_.name()));
+  log_info(fmt::format("negotiating for {} as {}", pool_->settings().collector, identity_.name()));
 }
 
 // The collector knows only the submitters who have jobs.
@@ -137,14 +144,17 @@ void Steward::inherit(const TheirAds& theirs, bool thoroughly) {
     }
     attempt([&] { found.push_back(read_accountant_log(now->accountant_log, now->server.policy)); });
   }
+  Warnings warnings;
+  if (mode_ != Mode::shadow) {
+    std::erase_if(found, [&](const Inheritance& one) { return books_.rule_out(one, warnings); });
+  }
   const bool is_news = mode_ != Mode::shadow || !inherited_thoroughly_;
   std::ranges::stable_sort(found, {}, &Inheritance::time);
   for (const Inheritance& one : found) {
-    Warnings warnings;
     if (!books_.inherit(one, unix_now(), warnings) || !is_news) continue;
-    server::log_warnings(warnings);
     log_info(fmt::format("took {} account(s) from {}", one.accounts.ads.size(), one.accounts.name));
   }
+  if (is_news) server::log_warnings(warnings);
   if (thoroughly) inherited_thoroughly_ = Clock::now();
 }
 
@@ -154,7 +164,7 @@ CycleEnd Steward::act(const std::vector<classad::Ad>& others) {
   auto [sighting, decision] = look_and_decide();
   const htcondor::Survey& survey = sighting->survey;
   if (!survey.blank) books_.record(decision.plan);
-  for (const htcondor::ScheddReport& schedd : pool_.hand_out(survey, decision)) {
+  for (const htcondor::ScheddReport& schedd : pool_->hand_out(survey, decision)) {
     if (schedd.outcome != Outcome::failed) continue;
     log_warning(fmt::format("{} may not have got its matches: {}", schedd.name, schedd.fault));
   }
@@ -201,9 +211,9 @@ std::pair<std::shared_ptr<Sighting>, htcondor::Decision> Steward::look_and_decid
   const SharedPolicy policy(given, &given->server.policy);
   const std::int64_t now = unix_now();
   auto sighting = std::make_shared<Sighting>(
-      Sighting{pool_.fetch(*policy, now), policy, books_.standings(now)});
+      Sighting{pool_->fetch(*policy, now), policy, books_.standings(now)});
   htcondor::Decision decision = decide(sighting->survey, *policy, sighting->standings,
-                                       pool_.settings(), books_.holds(now).holds());
+                                       pool_->settings(), books_.holds(now).holds());
   Warnings& warnings = decision.plan.warnings;
   const Warnings& of_survey = sighting->survey.warnings;
   warnings.insert(warnings.begin(), of_survey.begin(), of_survey.end());

@@ -52,6 +52,7 @@ class Steward {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void follow_clock(std::int64_t seconds);
   std::vector<classad::Ad> other_negotiators();
   void give_way_to(const std::vector<classad::Ad>& others);
   void take_seat(const std::vector<classad::Ad>& others);
@@ -68,7 +69,8 @@ class Steward {
   Mode mode_;
   Books& books_;
   std::stop_token stop_;
-  htcondor::Pool pool_;
+  wire::Client& client_;
+  std::unique_ptr<htcondor::Pool> pool_;
   Errands errands_;
   Errands last_errands_;  // for after `stop`
   Identity identity_;
