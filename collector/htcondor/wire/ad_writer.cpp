@@ -1,9 +1,32 @@
 #include "collector/htcondor/wire/ad_writer.h"
 
+#include <algorithm>
+
+#include "classad/support/text.h"
 #include "classad/unparse.h"
 #include "collector/htcondor/wire/ads.h"
 
 namespace parley::wire {
+namespace {
+
+// HTCondor keeps an ad as an array in this order, and so takes it in faster if it arrives that way.
+bool is_sent_before(classad::Name a, classad::Name b) {
+  const std::string_view first = a.text();
+  const std::string_view second = b.text();
+  if (first.size() != second.size()) return first.size() < second.size();
+  return std::ranges::lexicographical_compare(
+      first, second, [](char x, char y) { return to_lower(x) < to_lower(y); });
+}
+
+std::vector<const classad::Attribute*> in_sending_order(const classad::Ad& ad) {
+  std::vector<const classad::Attribute*> own;
+  own.reserve(ad.own().size());
+  for (const classad::Attribute& attribute : ad.own()) own.push_back(&attribute);
+  std::ranges::sort(own, is_sent_before, &classad::Attribute::name);
+  return own;
+}
+
+}  // namespace
 
 void AdWriter::put(const classad::Ad& ad) {
   constexpr std::size_t kMostRemembered = std::size_t{4} << 20;
@@ -12,20 +35,25 @@ void AdWriter::put(const classad::Ad& ad) {
     trees_.clear();
     remembered_bytes_ = 0;
   }
+  static const Base no_base;
+  const Base& base = ad.base() != nullptr ? encoded_base(ad) : no_base;
   std::string encoded;
-  std::size_t count = ad.own().size();
-  if (ad.base() != nullptr) {
-    const Base& base = encoded_base(ad);
-    const auto inherited = ad.base()->own();
-    auto own = ad.own().begin();
-    for (std::size_t n = 0; n < inherited.size(); ++n) {
-      while (own != ad.own().end() && own->name.key() < inherited[n].name.key()) ++own;
-      if (own != ad.own().end() && own->name == inherited[n].name) continue;
-      encoded.append(base.encoded, base.starts[n], base.starts[n + 1] - base.starts[n]);
-      ++count;
+  std::size_t count = base.names.size() + ad.own().size();
+  std::size_t next = 0;
+  const auto inherit_up_to = [&](std::size_t end) {
+    encoded.append(base.encoded, base.starts[next], base.starts[end] - base.starts[next]);
+    next = end;
+  };
+  for (const classad::Attribute* own : in_sending_order(ad)) {
+    const auto place = std::ranges::lower_bound(base.names, own->name, is_sent_before);
+    inherit_up_to(place - base.names.begin());
+    if (place != base.names.end() && *place == own->name) {
+      ++next;
+      --count;
     }
+    encode(*own, encoded);
   }
-  for (const classad::Attribute& attribute : ad.own()) encode(attribute, encoded);
+  inherit_up_to(base.names.size());
   channel_.put_integer(static_cast<std::int64_t>(count)).put_bytes(encoded);
 }
 
@@ -45,9 +73,10 @@ void AdWriter::encode(const classad::Attribute& attribute, std::string& out) {
 
 const AdWriter::Base& AdWriter::encoded_base(const classad::Ad& ad) {
   if (const auto found = bases_.find(ad.base()); found != bases_.end()) return found->second;
-  Base base{.keeper = ad, .starts = {0}};
-  for (const classad::Attribute& attribute : ad.base()->own()) {
-    encode(attribute, base.encoded);
+  Base base{.keeper = ad};
+  for (const classad::Attribute* attribute : in_sending_order(*ad.base())) {
+    base.names.push_back(attribute->name);
+    encode(*attribute, base.encoded);
     base.starts.push_back(base.encoded.size());
   }
   remembered_bytes_ += sizeof(Base) + base.encoded.size();

@@ -20,9 +20,10 @@ class AdWriter {
 
  private:
   struct Base {
-    classad::Ad keeper;  // so that no other base takes its address
+    classad::Ad keeper;                // so that no other base takes its address
+    std::vector<classad::Name> names;  // in the order of sending
     std::string encoded;
-    std::vector<std::size_t> starts;  // of each attribute, and then the end
+    std::vector<std::size_t> starts = {0};  // of each attribute, and then the end
   };
   struct TreeHash {
     std::size_t operator()(const classad::Expr& tree) const { return hash_value(tree); }

@@ -72,7 +72,12 @@ class AdBatch::Impl {
     if (parts.name.empty() || parts.name.size() > classad::kLongestName) {
       return warn(parts.name, "has no name that Parley can use, and is left out");
     }
-    table_.add(parts.name, keep(attribute), [&] { return parse(parts, expressions); });
+    try {
+      table_.add(parts.name, keep(attribute), [&] { return parse(parts, expressions); });
+    } catch (const Error& error) {
+      // An expression that reads it needs the same name, and so counts as error.
+      warn(parts.name, "is left out: " + error.diagnostic().message);
+    }
   }
 
   void add_secret(std::string_view attribute) {

@@ -63,12 +63,22 @@ void Channel::end_message() {
   outgoing_.clear();
 }
 
+void Channel::limit_total(std::uint64_t bytes) {
+  total_limit_ = bytes;
+  total_bytes_ = 0;
+}
+
 void Channel::read_packet() {
   if (message_is_whole_) throw Error("its message ended too soon");
   incoming_.erase(0, std::exchange(consumed_, 0));
   const std::size_t before = incoming_.size();
   message_is_whole_ = packets_.read(incoming_);
-  message_bytes_ += Packets::kHeaderBytes + incoming_.size() - before;
+  const std::size_t size = Packets::kHeaderBytes + incoming_.size() - before;
+  message_bytes_ += size;
+  total_bytes_ += size;
+  if (total_bytes_ > total_limit_) {
+    throw Error(fmt::format("its answer is above the limit of {} bytes", total_limit_));
+  }
   if (message_bytes_ > message_limit_) {
     throw Error(fmt::format("it sent a message above the limit of {} bytes", message_limit_));
   }

@@ -26,6 +26,9 @@ class Channel {
   Transport& transport() { return *transport_; }
   Packets& packets() { return packets_; }
   void limit_messages(std::uint64_t bytes) { message_limit_ = bytes; }
+  // On all that arrives from now on, together.
+  void limit_total(std::uint64_t bytes);
+  std::uint64_t total() const { return total_bytes_; }
 
   Channel& put_integer(std::int64_t number);
   Channel& put_text(std::string_view text);
@@ -55,6 +58,8 @@ class Channel {
   std::size_t consumed_ = 0;
   std::uint64_t message_limit_ = kLargestHandshake;
   std::uint64_t message_bytes_ = 0;  // so far; 0 between messages
+  std::uint64_t total_limit_ = UINT64_MAX;
+  std::uint64_t total_bytes_ = 0;
   bool message_is_whole_ = false;
 };
 

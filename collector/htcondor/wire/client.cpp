@@ -58,7 +58,9 @@ struct Client::Impl {
 };
 
 Client::Client(Settings settings, std::vector<Token> tokens)
-    : impl_(new Impl{std::move(settings), std::move(tokens), Sessions()}) {}
+    : impl_(new Impl{std::move(settings), std::move(tokens), Sessions()}) {
+  allow_many_connections();
+}
 
 Client::~Client() = default;
 

@@ -156,6 +156,10 @@ void Connection::set_deadline(Deadline deadline) {
   impl_->channel->transport().set_deadline(deadline);
 }
 
+void Connection::limit_answer(std::uint64_t bytes) { impl_->channel->limit_total(bytes); }
+
+std::uint64_t Connection::answer_size() const { return impl_->channel->total(); }
+
 bool Connection::is_open() {
   Channel& channel = *impl_->channel;
   return !impl_->broken && !channel.packets().has_unread() && channel.transport().is_quiet();

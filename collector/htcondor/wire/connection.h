@@ -80,6 +80,9 @@ class Connection {
 
   // For all that follows, beside the patience with each single wait.
   void set_deadline(Deadline deadline);
+  // Bounds all that arrives from now on, however many messages it is, and counts it anew.
+  void limit_answer(std::uint64_t bytes);
+  std::uint64_t answer_size() const;
   // Without waiting: whether a connection that was kept can still take a command.
   bool is_open();
 

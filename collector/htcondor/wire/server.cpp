@@ -38,6 +38,8 @@ class Server::Impl {
   Endpoint endpoint() const { return listener_->endpoint(); }
 
  private:
+  static constexpr std::size_t kMostTextsKept = 4096;
+
   struct Visit {
     std::string host;  // empty until it is let in
     bool is_over = false;
@@ -109,7 +111,7 @@ class Server::Impl {
   Sessions sessions_;
   Vocabulary vocabulary_;
   std::shared_ptr<classad::io::ExpressionCache> expressions_ =
-      std::make_shared<classad::io::ExpressionCache>();
+      std::make_shared<classad::io::ExpressionCache>(kMostTextsKept);
   std::stop_source stop_;
   std::mutex mutex_;  // guards the visits
   std::list<Visit> visits_;

@@ -27,6 +27,7 @@ class SettingsReader {
     const LevelNames client = {"CLIENT", "DEFAULT"};
     settings.client = policy(client);
     if (auto lack = lacking(client, settings.client)) throw Error(lack->where, lack->message);
+    refuse_lists_of_daemons();
     for (const Level level : kLevels) {
       const LevelNames names = names_of(level);
       const Policy& read = settings.server.at(static_cast<std::size_t>(level)) = policy(names);
@@ -41,6 +42,19 @@ class SettingsReader {
   }
 
  private:
+  // To ignore them would be to send claim ids to daemons that the configuration rules out.
+  void refuse_lists_of_daemons() {
+    constexpr std::string_view kLack = "limits the daemons that may be called, which Parley cannot";
+    const Knob allowed = knobs_.text("ALLOW_CLIENT");
+    const auto is_anyone = [](std::string_view entry) { return entry == "*" || entry == "*/*"; };
+    if (!allowed.value.empty() && std::ranges::none_of(split_list(allowed.value), is_anyone)) {
+      refuse(allowed, fmt::format("{}; to do without, set NEGOTIATOR.ALLOW_CLIENT = *", kLack));
+    }
+    if (const Knob denied = knobs_.text("DENY_CLIENT"); !denied.value.empty()) {
+      refuse(denied, fmt::format("{}; to do without, set NEGOTIATOR.DENY_CLIENT empty", kLack));
+    }
+  }
+
   void read_proofs(Settings& settings) {
     settings.uid_domain = text_or("UID_DOMAIN", text_or("FULL_HOSTNAME", ""));
     settings.trust_domain = text_or("TRUST_DOMAIN", settings.uid_domain);

@@ -1,5 +1,6 @@
 #include "collector/htcondor/wire/sockets.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "collector/htcondor/wire/unreachable.h"
@@ -169,6 +171,14 @@ std::unique_ptr<Transport> open_arrival(Descriptor& accepted, bool handed_over,
 }
 
 }  // namespace
+
+void allow_many_connections() {
+  constexpr rlim_t kAmple = 65'536;
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::clamp(kAmple, files.rlim_cur, files.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &files);
+}
 
 std::unique_ptr<Transport> connect_to(std::span<const Endpoint> endpoints, const Waiting& waiting) {
   std::string last_fault = "it has no address";

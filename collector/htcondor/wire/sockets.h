@@ -20,6 +20,10 @@ struct Waiting {
   std::stop_token stop;
 };
 
+// Raises the process's limit on open files, as far as allowed. A connection takes four, so the
+// usual limit would do for only 250.
+void allow_many_connections();
+
 // To the first that answers. Throws Unreachable.
 std::unique_ptr<Transport> connect_to(std::span<const Endpoint> endpoints, const Waiting& waiting);
 

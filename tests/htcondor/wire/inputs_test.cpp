@@ -63,6 +63,10 @@ TEST_CASE("a level's knobs come before the defaults") {
       SEC_DEFAULT_AUTHENTICATION_METHODS = ssl, idtokens
       SEC_CLIENT_SESSION_DURATION = 10 * 60
       SEC_TOKEN_MAX_AGE = -1
+      ALLOW_CLIENT = */*.example.org
+      NEGOTIATOR.ALLOW_CLIENT = *
+      DENY_CLIENT = */10.0.0.1
+      NEGOTIATOR.DENY_CLIENT =
       UID_DOMAIN = example.org
       ETC = /etc/pool)",
                                           warnings);
@@ -85,6 +89,8 @@ TEST_CASE("a configuration that needs what Parley lacks is refused by name") {
       {"SEC_DEFAULT_CRYPTO_METHODS = BLOWFISH, 3DES", "BLOWFISH, 3DES"},
       {"SEC_WRITE_INTEGRITY = always", "write REQUIRED, PREFERRED, OPTIONAL or NEVER"},
       {"SEC_DEFAULT_SESSION_LEASE = 1h", "SEC_DEFAULT_SESSION_LEASE"},
+      {"ALLOW_CLIENT = */*.example.org", "set NEGOTIATOR.ALLOW_CLIENT = *"},
+      {"DENY_CLIENT = */10.0.0.1", "set NEGOTIATOR.DENY_CLIENT empty"},
   }));
   Warnings warnings;
   CHECK_THROWS_WITH(settings_from(text, warnings), Contains(complaint));

@@ -5,6 +5,7 @@
 
 #include <catch2/catch.hpp>
 #include <pwd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "collector/htcondor/wire/client.h"
@@ -362,6 +363,18 @@ TEST_CASE("one client serves many threads") {
                         [&] { return daemon.ask(client, kRead), daemon.ask(client, kWrite); });
   }
   for (auto& answer : answers) CHECK(answer.get() == "hello ana@example.org by IDTOKENS");
+}
+
+TEST_CASE("a low limit on open files does not limit the calls") {
+  const Daemon daemon;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = 40;
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &files) == 0);
+  Client client({}, daemon.tokens("ana"));
+  std::vector<Connection> open;
+  while (open.size() < 10) open.push_back(client.call(daemon.address(), kRead));
+  CHECK(open.back().is_open());
 }
 
 TEST_CASE("no wait is endless") {

@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
+#include "classad/name_budget.h"
 #include "classad/parse.h"
 #include "collector/htcondor/wire/vocabulary.h"
 #include "tests/htcondor/wire/tape.h"
@@ -227,6 +228,35 @@ TEST_CASE("sizes and counts are held to their limits") {
   for (const std::int64_t number : numbers) speaker.put(number);
   speaker.send();
   CHECK_THROWS_WITH(line.listener().read_ad(), Contains(complaint));
+}
+
+TEST_CASE("many small messages cannot pass the limit of an answer") {
+  Line line(GENERATE(false, true));
+  Connection speaker = line.speaker();
+  for (int n = 0; n < 3; ++n) speaker.send(n);
+  Connection listener = line.listener();
+  listener.limit_answer(30);
+  for (int n = 0; n < 2; ++n) {
+    CHECK(listener.read_integer() == n);
+    listener.read_end();
+  }
+  CHECK(listener.answer_size() == 26);
+  CHECK_THROWS_WITH(listener.read_integer(), Contains("above the limit of 30 bytes"));
+}
+
+TEST_CASE("a party that has used up its names loses only the attributes that need new ones") {
+  const classad::NameBudget budget("the schedd one");
+  for (std::size_t n = 0; n < classad::kMostNamesOfOneParty; ++n) {
+    classad::name_from_input(fmt::format("Coined{}", n));
+  }
+  Line line(true);
+  line.say_reply({{"OneTooMany = 1", "Coined1 = OneTooMany", "Coined2 = 2"}});
+  Warnings warnings;
+  const Ad ad = line.hear_reply(warnings).at(0).ad;
+  CHECK(*ad.find(Name("Coined2"))->literal()->number() == 2);
+  CHECK(ad.find(Name("Coined1"))->literal()->is(classad::Type::error));
+  CHECK_FALSE(Name::find("OneTooMany"));
+  CHECK_THAT(warnings.at(0).message, Contains("OneTooMany is left out: the schedd one has"));
 }
 
 TEST_CASE("a message holds just what is expected") {
