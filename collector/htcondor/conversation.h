@@ -44,7 +44,8 @@ class Conversation {
   Conversation(wire::Client& client, const Settings& settings, Contact schedd,
                std::string significant_attributes, std::stop_token stop);
 
-  // A submitter on whom the schedd hangs up is passed over with a warning, unless all are.
+  // A submitter on whom the schedd hangs up, or whose requests are too large, is passed over with a
+  // warning, unless all are.
   std::vector<Request> read_requests(Warnings& warnings);
   // Returns once the schedd has taken all in.
   void deliver(const Deliveries& deliveries);
@@ -53,8 +54,11 @@ class Conversation {
 
  private:
   void connect();
-  wire::Connection& begin(const std::string& submitter);
-  std::size_t ask_for_requests(const std::string& submitter, std::size_t most, wire::AdBatch& ads);
+  void begin(const std::string& submitter);
+  // If there is none, the schedd has ended the negotiation.
+  std::size_t ask_for_requests(std::size_t most, wire::AdBatch& ads);
+  bool has_requests();
+  void deliver_one(const Delivery& delivery);
 
   wire::Client& client_;
   Contact schedd_;

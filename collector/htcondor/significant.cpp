@@ -72,7 +72,11 @@ void note_reads(const Expr& expr, Reads& reads) {
   classad::for_each_child(expr, [&](const Expr& child) { note_reads(child, reads); });
 }
 
-Name request_for(std::string_view resource) { return Name(fmt::format("Request{}", resource)); }
+// No job can have a name that is too long, and one machine's ad must not stop the cycle.
+Name request_for(std::string_view resource) {
+  const std::string name = fmt::format("Request{}", resource);
+  return name.size() > classad::kLongestName ? Name() : Name(name);
+}
 
 // Any attribute of a slot may be read, since a job's Requirements can name it.
 class SlotReader {

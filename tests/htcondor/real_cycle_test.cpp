@@ -140,6 +140,18 @@ TEST_CASE("a claim is reused for the next job, with no cycle") {
   CHECK(eventually([&] { return pool.jobs() == 0; }));
 }
 
+TEST_CASE("a schedd flocks only for a submitter whose jobs are left waiting") {
+  // The other pool is this one under another name.
+  const NegotiatedPool pool("FLOCK_TO = localhost:$(POOL_PORT)\nMIN_FLOCK_LEVEL = 0\n");
+  pool.submit("one", 4, kLong, in_group("a") + kOnStatic);
+  pool.submit("one", 4, kLong, in_group("b") + "requirements = false");
+  pool.await_requests(8);
+  CHECK(pool.cycle().at("matches").as_array().size() == 4);
+  const std::string log = pool.log("SchedLog");
+  CHECK_THAT(log, Catch::Contains("Increasing flock level for b.u"));
+  CHECK_THAT(log, !Catch::Contains("Increasing flock level for a.u"));
+}
+
 TEST_CASE("a stopped schedd does not keep the other's jobs from running") {
   const NegotiatedPool pool("NEGOTIATOR_TIMEOUT = 600\nNEGOTIATOR_SCHEDD_PATIENCE = 1\n");
   pool.submit("one", 2, kLong, in_group("a"));

@@ -1,6 +1,7 @@
 #include <boost/json/parse.hpp>
 
 #include "collector/htcondor/pool.h"
+#include "collector/htcondor/ration.h"
 #include "collector/htcondor/wire/client.h"
 #include "tests/htcondor/cycle/fake_pool.h"
 #include "tests/htcondor/cycle/sketch.h"
@@ -67,6 +68,20 @@ TEST_CASE("all schedds are read before any gets a match") {
   CHECK_THAT(two.significant_attributes(), Contains(",Project,"));
 }
 
+TEST_CASE("many matches for each of several submitters all arrive") {
+  Stage stage;
+  std::vector<classad::Ad> slots;
+  while (slots.size() < 8) slots.push_back(slot(fmt::format("slot{}@n", slots.size()), 1));
+  stage.collector.set_slots(slots);
+  FakeSchedd& one =
+      stage.collector.add_schedd("one", {{"u@x", {request(1, 4)}}, {"v@x", {request(2, 4)}}});
+  stage.cycle();
+  const Heard heard = one.heard();
+  REQUIRE(heard.size() == 8);
+  CHECK_THAT(heard[3], Contains("u@x 1.0 gets"));
+  CHECK_THAT(heard[4], Contains("v@x 2.0 gets"));
+}
+
 TEST_CASE("a claim id goes out again only when its match has lapsed") {
   Stage stage;
   FakeSchedd& one = stage.collector.add_schedd("one", {{"a.u@x", {request(1, 9)}}});
@@ -130,6 +145,44 @@ TEST_CASE("the others are served while a schedd hangs, and it is served once it 
   slow.pause(false);
   CHECK(testing::eventually([&] { return stage.cycle().ends_with("slow done"); }));
   CHECK(stage.usage == "u 1, v 2");
+}
+
+TEST_CASE("a schedd that is always slow is asked ahead, and so misses no further cycle") {
+  Stage stage({.schedd_patience = 10ms});
+  FakeSchedd& slow = stage.collector.add_schedd("slow", {{"v@x", {request(1, 9)}}});
+  slow.dawdle(20ms);
+  REQUIRE(testing::eventually([&] { return stage.cycle() == "slow done"; }));
+  REQUIRE(testing::eventually([&] { return slow.lists_sent() == 2; }));
+  slow.pause(true);
+  CHECK(testing::eventually([&] { return stage.cycle() == "slow done"; }));
+}
+
+TEST_CASE("one odd ad of a slot or a job does not stop the cycle") {
+  const std::string odd = GENERATE(
+      as<std::string>(),
+      fmt::format(R"(PartitionableSlot = true; MachineResources = "Cpus {}")",
+                  std::string(999, 'x')),
+      R"(Cpus = "many"; RequestCpus = "many")", "Cpus = -1e300; RequestCpus = 1e300",
+      "DynamicSlot = true; State = 7; AutoClusterId = {}", "SlotWeight = -1; JobPrio = error",
+      R"(ConcurrencyLimits = ":,a:b"; AccountingGroup = 3; Rank = Rank)",
+      R"(Tolerations = 5; Taints = "::"; SchedulerName = "none"; MaxRuntime = -1)");
+  CAPTURE(odd);
+  Stage stage;
+  stage.collector.set_slots({slot("slot1@odd", 1, odd), slot("slot1@n", 2, "Sound = true")});
+  stage.collector.add_schedd("odd", {{"u@x", {request(1, 1, 1, "Rank = 1; " + odd)}}});
+  FakeSchedd& sound = stage.collector.add_schedd(
+      "sound", {{"a@x", {request(1, 1, 2, "Requirements = TARGET.Sound")}}});
+  CHECK(stage.cycle() == "odd done, sound done");
+  CHECK_THAT(sound.heard().at(0), Contains("gets slot1@n"));
+}
+
+TEST_CASE("one submitter's requests leave room for the others'") {
+  Ration ration(600, 3);
+  CHECK(ration.next_turn() == 400);
+  ration.spend(400);
+  CHECK(ration.next_turn() == 100);
+  ration.spend(30);
+  CHECK(ration.next_turn() == 170);
 }
 
 TEST_CASE("matches that never reached their schedd are free again at once") {

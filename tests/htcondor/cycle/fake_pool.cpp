@@ -1,5 +1,7 @@
 #include "tests/htcondor/cycle/fake_pool.h"
 
+#include <thread>
+
 #include "collector/htcondor/commands.h"
 #include "tests/htcondor/cycle/sketch.h"
 
@@ -44,6 +46,16 @@ void FakeSchedd::pause(bool paused) {
   resumed_.notify_all();
 }
 
+void FakeSchedd::dawdle(std::chrono::milliseconds delay) {
+  const std::lock_guard lock(mutex_);
+  delay_ = delay;
+}
+
+int FakeSchedd::lists_sent() {
+  const std::lock_guard lock(mutex_);
+  return lists_sent_;
+}
+
 std::vector<std::string> FakeSchedd::heard() {
   const std::lock_guard lock(mutex_);
   return std::exchange(heard_, {});
@@ -76,10 +88,12 @@ void FakeSchedd::serve_one_submitter(wire::Connection& negotiator) {
       const auto most = static_cast<std::size_t>(negotiator.read_integer());
       negotiator.read_end();
       const std::vector<classad::Ad>& requests = queues_.at(submitter);
+      std::this_thread::sleep_for(delay_);
+      if (most > 1) ++lists_sent_;
       for (std::size_t i = 0; i < std::min(most, requests.size()); ++i)
         negotiator.send(kRequest, requests[i]);
       if (requests.size() < most) negotiator.send(kNoMoreRequests);
-      over = requests.empty();
+      over = requests.empty() && most > 0;
     } else if (command == kMatch) {
       const wire::Secret ids = negotiator.read_secret();
       const classad::Ad slot = negotiator.read_ad().ad;

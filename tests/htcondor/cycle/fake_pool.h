@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <list>
 #include <map>
@@ -25,11 +26,15 @@ class FakeSchedd {
   void forget(const std::string& submitter);
   // While paused, it takes connections but reads no command.
   void pause(bool paused);
+  // It takes at least this long over each list of requests.
+  void dawdle(std::chrono::milliseconds delay);
   void die() { server_.reset(); }
 
   // Takes lines such as "u@x 1.0 gets slot1@n with id-of-slot1@n" and "u@x is told: TEXT".
   std::vector<std::string> heard();
   std::string significant_attributes();
+  // How often it was asked for more than one request.
+  int lists_sent();
 
  private:
   void negotiate(wire::Connection& negotiator);
@@ -40,6 +45,8 @@ class FakeSchedd {
   std::mutex mutex_;
   std::condition_variable resumed_;
   bool paused_ = false;
+  std::chrono::milliseconds delay_{};
+  int lists_sent_ = 0;
   std::string forgotten_;
   std::vector<std::string> heard_;
   std::string significant_attributes_;
