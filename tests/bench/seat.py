@@ -19,7 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
@@ -30,6 +30,7 @@ import make_pool
 from htcondor_cycle import Ad, pack, read_ads, text, wait_for
 
 NOBODY = 65534
+PLATFORM = '"$CondorPlatform: X86_64-Debian_12 $"'
 SCHEDDS = ["one", "two"]
 SUBMIT_COMMANDS = {"Requirements": "requirements", "Rank": "rank", "JobPrio": "priority", "DiskUsage": "request_disk",
                    "RequestCpus": "request_cpus", "RequestMemory": "request_memory", "RequestGPUs": "request_gpus"}
@@ -96,10 +97,6 @@ class Cycle:
     megabytes: float
     steps: str = ""
 
-    def row(self, name: str) -> str:
-        figures = f"{self.matches:,} | {self.wall:.1f} | {self.cpu:.1f} | {self.megabytes:,.0f}"
-        return f"| {name} | {figures} | {self.steps} |"
-
 
 def submit_text(clusters: list[tuple[Ad, int]]) -> Iterator[str]:
     yield "transfer_executable = false\n"
@@ -159,6 +156,7 @@ class Pool:
         """They forget their matches."""
         for name in SCHEDDS:
             self.stop(name)
+            (self.home / name / "log").unlink(missing_ok=True)
             self.start(name, "condor_schedd", SCHEDD_NAME=f"{name}@", SPOOL=self.home / name,
                        SCHEDD_LOG=self.home / name / "log", SCHEDD_ADDRESS_FILE=self.home / name / "address")
 
@@ -177,7 +175,8 @@ class Pool:
         with socket.create_connection(("127.0.0.1", self.port)) as connection:
             for number, slot in enumerate(read_ads(self.snapshot / "machines.ads")):
                 slot = {name: value for name, value in slot.items() if not name.startswith("Consumption")}
-                slot |= {"MyAddress": f'"{address}"', "StartdIpAddr": f'"{address}"'}
+                slot |= {"MyAddress": f'"{address}"', "StartdIpAddr": f'"{address}"',
+                         "CondorVersion": htcondor_cycle.VERSION, "CondorPlatform": PLATFORM}
                 private = {name: slot[name] for name in ("MyType", "Name", "MyAddress")}
                 private["ClaimId"] = f'"{address}#1#{number}#{session}{secrets.token_hex(32)}"'
                 connection.sendall(pack(htcondor_cycle.UPDATE_STARTD_AD, slot, private))
@@ -203,6 +202,24 @@ class Pool:
                 raise TimeoutError("the schedds do not offer all jobs")
             time.sleep(3)
 
+    def cpu_seconds(self, *names: str) -> float:
+        """With that of their ended children, since the collector forks for a query."""
+        stats = (Path(f"/proc/{self.daemons[name].pid}/stat").read_text() for name in names)
+        return sum(int(ticks) for stat in stats for ticks in stat.split()[13:17]) / os.sysconf("SC_CLK_TCK")
+
+    def matches_taken(self) -> int:
+        """By the schedds' own word."""
+        logs = "".join((self.home / name / "log").read_text() for name in SCHEDDS)
+        return sum(map(int, re.findall(r"Finished negotiating for .*: (\d+) matched", logs)))
+
+    def row(self, name: str, negotiate: Callable[[], Cycle]) -> str:
+        self.make_ready()
+        load, before = os.getloadavg()[0], self.cpu_seconds("collector", *SCHEDDS)
+        cycle = negotiate()
+        taken, daemons = self.matches_taken(), self.cpu_seconds("collector", *SCHEDDS) - before
+        return (f"| {name} | {cycle.matches:,} | {taken:,} | {cycle.wall:.1f} | {cycle.cpu:.1f} | {daemons:.1f} | "
+                f"{cycle.megabytes:,.0f} | {load:.1f} | {cycle.steps} |")
+
     def peer(self) -> Cycle:
         self.start("negotiator", "condor_negotiator")
         names = [f"LastNegotiationCycle{name}0" for name in ("Matches", "Duration")]
@@ -210,11 +227,10 @@ class Pool:
             if self.daemons["negotiator"].poll() is not None:
                 raise RuntimeError((self.home / "NegotiatorLog").read_text()[-2000:])
             time.sleep(5)
-        process = Path(f"/proc/{self.daemons['negotiator'].pid}")
-        kilobytes = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]
-        ticks = sum(map(int, (process / "stat").read_text().split()[13:15]))
+        status = Path(f"/proc/{self.daemons['negotiator'].pid}/status").read_text()
+        kilobytes, cpu = re.findall(r"VmHWM:\s*(\d+)", status)[0], self.cpu_seconds("negotiator")
         self.stop("negotiator")
-        return Cycle(int(figures[0]), float(figures[1]), ticks / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1000)
+        return Cycle(int(figures[0]), float(figures[1]), cpu, int(kilobytes) / 1000)
 
 
 def main() -> None:
@@ -243,13 +259,12 @@ def main() -> None:
         pool.submit()
         pool.advertise()
 
-        print("| Negotiator | Matches | Wall s | CPU s | MB | Steps, s |\n|---|---:|---:|---:|---:|---|")
+        print("| Negotiator | Matches | Taken | Wall s | CPU s | Daemons' CPU s | MB | Load before | Steps, s |")
+        print("|---|---:|---:|---:|---:|---:|---:|---:|---|")
         for run in range(arguments.runs):
-            pool.make_ready()
-            print(pool.parley("--db", pool.home / f"{run}.db")[1].row("Parley"), flush=True)
+            print(pool.row("Parley", lambda: pool.parley("--db", pool.home / f"{run}.db")[1]), flush=True)
         if not arguments.no_peer:
-            pool.make_ready()
-            print(pool.peer().row("`condor_negotiator`"))
+            print(pool.row("`condor_negotiator`", pool.peer))
 
 
 if __name__ == "__main__":
