@@ -75,6 +75,28 @@ class RefuseAtFirstFault final : public antlr4::DefaultErrorStrategy {
   const Source& source_;
 };
 
+constexpr const char* kNestedTooDeeply =
+    "operators are nested too deeply here; split the expression";
+
+// Each bracket opens an operation, and so does each right operand. Both take stack.
+class ShallowGrammar final : public Grammar {
+ public:
+  ShallowGrammar(antlr4::TokenStream* tokens, const Source& source)
+      : Grammar(tokens), source_(source) {}
+
+  using Grammar::enterRecursionRule;
+  void enterRecursionRule(antlr4::ParserRuleContext* operation, std::size_t state, std::size_t rule,
+                          int precedence) override {
+    if (_precedenceStack.size() > 1 + 2 * kDeepestNesting) {
+      source_.refuse(text_of(getCurrentToken(), source_), kNestedTooDeeply);
+    }
+    Grammar::enterRecursionRule(operation, state, rule, precedence);
+  }
+
+ private:
+  const Source& source_;
+};
+
 // Turns ANTLR's tree into ours. It recurses only where the parser did, and keeps its steps out of
 // line so that each level takes little stack.
 class TreeBuilder {
@@ -103,8 +125,6 @@ class TreeBuilder {
 
  private:
   Expr operation(Grammar::OperationContext* node) {
-    // Each bracket opens one, and so does each right operand.
-    if (open_operations_++ > 2 * kDeepestNesting) refuse_as_too_deep(node);
     std::vector<Grammar::OperationContext*> spine;
     for (; node->op; node = node->left) spine.push_back(node);
     Expr tree = operand(node->operand());
@@ -121,7 +141,6 @@ class TreeBuilder {
         spine.pop_back();
       }
     }
-    --open_operations_;
     return tree;
   }
 
@@ -197,7 +216,7 @@ class TreeBuilder {
   }
 
   [[noreturn]] void refuse_as_too_deep(const antlr4::ParserRuleContext* node) const {
-    source_.refuse(text(node->start), "operators are nested too deeply here; split the expression");
+    source_.refuse(text(node->start), kNestedTooDeeply);
   }
 
   [[gnu::noinline]] BinaryOperator operator_of(const Grammar::OperationContext* node) const {
@@ -207,7 +226,6 @@ class TreeBuilder {
   std::string_view text(const Token* token) const { return text_of(token, source_); }
 
   const Source& source_;
-  std::size_t open_operations_ = 0;
 };
 
 // Parsers share their tables, and the 4.9 runtime updates parts of them, and a counter of
@@ -222,7 +240,7 @@ auto run_parser(const Source& source, const Build& build) {
   antlr4::BufferedTokenStream tokens(&lexer);
   read_within_limits(tokens, source);
 
-  Grammar parser(&tokens);
+  ShallowGrammar parser(&tokens, source);
   parser.setErrorHandler(std::make_shared<RefuseAtFirstFault>(source));
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
       antlr4::atn::PredictionMode::SLL);
