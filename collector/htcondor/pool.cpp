@@ -138,7 +138,9 @@ class Pool::Impl {
   Delivery::Match match_for(const Offer& offer, const negotiator::Machine& slot, wire::Secret ids) {
     for (const std::string& victim : offer.victims) {
       const wire::Secret more = take_claim_id(victim);
-      ids = wire::Secret(fmt::format("{} {}", ids.reveal(), more.reveal()));
+      // A schedd drops a victim's id unless a space follows it.
+      const std::string_view end = &victim == &offer.victims.back() ? " " : "";
+      ids = wire::Secret(fmt::format("{} {}{}", ids.reveal(), more.reveal(), end));
     }
     Delivery::Match match{std::move(ids), slot.ad};
     for (const auto& [name, expr] : offer.changes) match.slot.set(name, expr);

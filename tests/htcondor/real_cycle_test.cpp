@@ -1,3 +1,4 @@
+#include <map>
 #include <thread>
 
 #include <boost/json/parse.hpp>
@@ -104,6 +105,64 @@ TEST_CASE("groups get their quotas of a partitionable slot, though a schedd coul
       Catch::Contains("group a has reached its quota"));
 }
 
+TEST_CASE("leftovers go to jobs of mixed widths up to the quota, unless the knob forbids them") {
+  const bool leftovers = GENERATE(true, false);
+  const NegotiatedPool pool(fmt::format(
+      "GROUP_NAMES = a\nGROUP_QUOTA_a = 3\nCLAIM_PARTITIONABLE_LEFTOVERS = {}\n", leftovers));
+  pool.submit("one", 2, kLong, in_group("a") + kOnPartitionable);
+  pool.submit("one", 2, kLong, in_group("a") + kOnPartitionable + "request_cpus = 2");
+  pool.submit("one", 2, kLong, in_group("a") + kOnPartitionable);
+  pool.await_requests(6);
+  CHECK(pool.cycle().at("matches").as_array().size() == (leftovers ? 2 : 1));
+  CHECK(pool.cycle_until([&] { return pool.cores_of("a") >= 3; }));
+  CHECK(pool.cycle().at("matches").as_array().empty());
+  CHECK(pool.slots("DynamicSlot") == 3);
+  CHECK(pool.cores_of("a") == 3);
+}
+
+TEST_CASE("condor_q says why a job waits") {
+  const NegotiatedPool pool("MATLAB_LIMIT = 1\n");
+  const std::map<std::string, std::string> reasons = {
+      {"+GangSize = 2", "GangSize cannot be honoured in an HTCondor pool"},
+      {"concurrency_limits = matlab", "concurrency limit matlab reached (concurrency-limit)"},
+      {"request_cpus = 5", "no machine would take it, even when empty (fits-nowhere)"}};
+  std::map<std::string, std::string> clusters;
+  for (const auto& each : reasons) clusters[each.first] = pool.submit("one", 3, kLong, each.first);
+  pool.await_requests(9);
+  CHECK(pool.cycle().at("matches").as_array().size() == 1);
+  for (const auto& [commands, reason] : reasons) {
+    const std::string job = clusters[commands] + ".2";
+    CHECK_THAT(pool.run({"condor_q", "-better-analyze", "-name", pool.schedd_name("one"), job}).out,
+               Catch::Contains(reason));
+  }
+}
+
+TEST_CASE("no victim loses its retirement time") {
+  const NegotiatedPool pool(
+      "RANK = TARGET.Vip ?: 0\nMAXJOBRETIREMENTTIME = 3600\nALLOW_PSLOT_PREEMPTION = true\n"
+      "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true\n");
+  pool.submit("one", 8, kLong, in_group("a"));
+  REQUIRE(pool.cycle_until([&] { return pool.cores_of("a") == 8; }));
+  pool.submit("two", 1, kLong, in_group("b") + "+Vip = 1\nrequest_cpus = 2");
+  pool.submit("two", 1, kLong, in_group("b") + kOnStatic + "+Vip = 1");
+  pool.await_requests(2);
+  const boost::json::value report = pool.cycle();
+  CHECK(report.at("evictions").as_array().size() == 1);
+  CHECK(report.at("deferred") == 1);
+  CHECK(eventually([&] { return pool.slots(R"(Activity == "Retiring")") == 1; }));
+  CHECK(pool.cycle().at("matches").as_array().empty());
+  CHECK(pool.jobs("JobStatus == 2") == 8);
+}
+
+TEST_CASE("a job of the parallel universe gets its slots") {
+  const NegotiatedPool pool(fmt::format(
+      "DedicatedScheduler = \"DedicatedScheduler@{}\"\nSTARTD_ATTRS = DedicatedScheduler\n",
+      RealPool::schedd_name("one")));
+  pool.submit("one", 1, kLong, std::string(kOnStatic) + "universe = parallel\nmachine_count = 3");
+  CHECK(pool.cycle_until([&] { return pool.slots(R"(Activity == "Busy")") == 3; }));
+  CHECK(pool.jobs("JobStatus == 2") == 1);
+}
+
 TEST_CASE("a lent quota comes back") {
   const NegotiatedPool pool(
       "GROUP_NAMES = a, b\nGROUP_QUOTA_a = 2\nGROUP_QUOTA_b = 6\nGROUP_ACCEPT_SURPLUS = "
@@ -142,7 +201,7 @@ TEST_CASE("a claim is reused for the next job, with no cycle") {
 
 TEST_CASE("a schedd flocks only for a submitter whose jobs are left waiting") {
   // The other pool is this one under another name.
-  const NegotiatedPool pool("FLOCK_TO = localhost:$(POOL_PORT)\nMIN_FLOCK_LEVEL = 0\n");
+  const NegotiatedPool pool("FLOCK_TO = localhost:$(POOL_PORT)\n");
   pool.submit("one", 4, kLong, in_group("a") + kOnStatic);
   pool.submit("one", 4, kLong, in_group("b") + "requirements = false");
   pool.await_requests(8);

@@ -96,7 +96,7 @@ TEST_CASE("a claim id goes out again only when its match has lapsed") {
   CHECK(matches_after(60) == 1);
 }
 
-TEST_CASE("the victims' claim ids follow their parent's") {
+TEST_CASE("the victims' claim ids follow their parent's, each ended by a space") {
   Stage stage;
   stage.collector.set_slots({machine("n", 0, "Rank = TARGET.Vip"),
                              piece("n", 1, 1, "v", "Rank = TARGET.Vip; CurrentRank = 0"),
@@ -104,7 +104,7 @@ TEST_CASE("the victims' claim ids follow their parent's") {
   FakeSchedd& one = stage.collector.add_schedd("one", {{"u@x", {request(1, 1, 2, "Vip = 1")}}});
   stage.cycle(0, "ALLOW_PSLOT_PREEMPTION = true");
   CHECK(one.heard() ==
-        Heard{"u@x 1.0 gets slot1@n with id-of-slot1@n id-of-slot1_1@n id-of-slot1_2@n"});
+        Heard{"u@x 1.0 gets slot1@n with id-of-slot1@n id-of-slot1_1@n id-of-slot1_2@n "});
 }
 
 TEST_CASE("a slot that cannot be claimed is not handed out") {
