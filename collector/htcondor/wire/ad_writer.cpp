@@ -2,20 +2,16 @@
 
 #include <algorithm>
 
-#include "classad/support/text.h"
 #include "classad/unparse.h"
 #include "collector/htcondor/wire/ads.h"
 
 namespace parley::wire {
 namespace {
 
-// HTCondor keeps an ad as an array in this order, and so takes it in faster if it arrives that way.
+// HTCondor keeps an ad as an array with the short names first, and so takes it in faster if it
+// arrives that way.
 bool is_sent_before(classad::Name a, classad::Name b) {
-  const std::string_view first = a.text();
-  const std::string_view second = b.text();
-  if (first.size() != second.size()) return first.size() < second.size();
-  return std::ranges::lexicographical_compare(
-      first, second, [](char x, char y) { return to_lower(x) < to_lower(y); });
+  return std::pair(a.text().size(), a.key()) < std::pair(b.text().size(), b.key());
 }
 
 std::vector<const classad::Attribute*> in_sending_order(const classad::Ad& ad) {
