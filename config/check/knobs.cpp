@@ -33,6 +33,11 @@ std::vector<std::string_view> spellings_of(const KnobNames& names) {
   return spellings;
 }
 
+// Knobs of HTCondor's other daemons and tools that are a letter from one that Parley reads.
+bool is_lookalike(std::string_view key) {
+  return key == "q_query_timeout" || key.starts_with("slot_type_");
+}
+
 struct Guess {
   Likeness likeness = Likeness::none;
   std::string meant;
@@ -77,7 +82,7 @@ class NameChecker {
     } else if (const auto group = group_named_by(name)) {
       if (!listed_.contains(to_lower(*group))) report_unknown_group(macro, *group, key);
     } else if (!is_read && !helpers_.contains(key) && !vocabulary_.knobs.contains(key)) {
-      check_spelling(macro, name);
+      if (!is_lookalike(key)) check_spelling(macro, name);
     }
   }
 
