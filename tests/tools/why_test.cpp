@@ -280,6 +280,7 @@ TEST_CASE("a live pool explains its jobs, groups and machines") {
   pool.run({"remove", "2.0"});
   CHECK_THAT(pool.run({"why", "2.0"}).out, Contains("was removed"));
   CHECK_THAT(pool.run({"why", "2.7"}).err, Contains("there is no job 2.7"));
+  CHECK_THAT(pool.run({"why", "10-0-0-1.x"}).err, Contains("there is no machine 10-0-0-1.x"));
   CHECK_THAT(pool.run({"why", "9.0"}).err, Contains("there is no cluster 9"));
   CHECK(http::Client(pool.endpoint()).send({.path = "/v1/why"}).status == 400);
   CHECK(run_parley({"why", "1.1"}, pool.remote("")).status == 1);

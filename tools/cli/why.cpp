@@ -28,12 +28,19 @@ struct WhyOptions {
   bool json = false;
 };
 
+// A host's name may begin with a digit too, as 10-0-0-1.example.org does.
+bool may_be_job(std::string_view word) {
+  return word.find('#') != std::string_view::npos ||
+         (word.find_first_not_of("0123456789.") == std::string_view::npos &&
+          std::ranges::count(word, '.') <= 1);
+}
+
 Question question_of(const WhyOptions& options) {
   if (options.subject.empty() + options.group.empty() + options.machine.empty() != 2) {
     wrong_usage("name one job, such as 12.0, or one group or machine");
   }
   if (options.subject.empty()) return {.group = options.group, .machine = options.machine};
-  const std::optional<JobId> id = JobId::parse(options.subject);
+  const auto id = may_be_job(options.subject) ? JobId::parse(options.subject) : std::nullopt;
   if (!id) return {.group = options.subject, .machine = options.subject};
   return {id->schedd, id->cluster, id->process};
 }
