@@ -97,7 +97,8 @@ void write_job_details(Json& json, const classad::Ad& job, classad::Evaluator& e
   const std::optional<double> megabytes = request(kMemory);
   json.field("cpus", request(kCpus)).field("gpus", request(kGpus));
   json.field("memory", megabytes ? std::optional(*megabytes * (1 << 20)) : std::nullopt);
-  json.field("since", live::integer_in(job, live::names().entered_current_status));
+  const std::int64_t since = live::integer_in(job, live::names().entered_current_status);
+  json.field("since", since > 0 ? std::optional(since) : std::nullopt);
   json.field("slot", live::text_in(job, live::names().remote_host));
   json.field("hold_reason", live::text_in(job, live::names().hold_reason));
 }

@@ -195,7 +195,9 @@ TEST_CASE("what a seat reports, another can inherit") {
   CHECK(live::number_in(reply, roots_usage) == 0);
   CHECK(live::number_in(priority_reply(balance, holdings, GroupFigures::rolled_up), roots_usage) ==
         2);
+  CHECK(live::number_in(reply, classad::Name("Requested2")) == 2);
   CHECK(live::number_in(reply, classad::Name("ResourcesUsed3")) == 1);
+  CHECK(time_in(reply, classad::Name("LastUsageTime3")) == kNoon + 100);
 
   Desk second;
   Warnings warnings;
@@ -248,6 +250,8 @@ TEST_CASE("commands change the books only for an administrator, and only to soun
   CHECK(shown("NumSubmittors") == 0);
   is_admin = true;
   CHECK_THAT(set_factor(kAna, 0.5), Catch::Contains("is from 1"));
+  CHECK_THAT(set_factor(kAna, 1.1e30), Catch::Contains("to 1e+30"));
+  CHECK_THAT(set_factor(std::string(257, 'a') + "@x", 7), Catch::Contains("no user's name"));
   CHECK_THAT(set_factor("ana", 7), Catch::Contains("@domain"));
   CHECK_THAT(set_factor("a\nb@x", 7), Catch::Contains("no user's name"));
   CHECK(shown("NumSubmittors") == 0);

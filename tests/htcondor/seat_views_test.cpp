@@ -141,7 +141,7 @@ TEST_CASE("the dashboard has running jobs from slots, and waiting ones from requ
   const boost::json::value summary = boost::json::parse(summary_view(figures));
   CHECK(summary.at("jobs") ==
         boost::json::parse(
-            R"({"waiting": 5, "starting": 2, "running": 6, "held": 2, "leaving": 0})"));
+            R"({"waiting": 6, "starting": 2, "running": 6, "held": 2, "leaving": 0})"));
   CHECK(summary.at("reasons").at("fits-nowhere") == 4);
   CHECK(summary.at("resources").at(0).at("used") == 6);
   const auto first = [&](const std::string& state) {
@@ -149,6 +149,9 @@ TEST_CASE("the dashboard has running jobs from slots, and waiting ones from requ
     return boost::json::parse(jobs_view(selection, figures)).at("rows").at(0);
   };
   CHECK(first("busy").at("id") == "one#1.0 +2");
+  CHECK(first("busy").at("since").is_null());
+  CHECK(first("placement").at("id") == "one#3.0");
+  CHECK(first("placement").at("objection").as_string().starts_with("GangSize"));
   CHECK(first("running").at("id") == "two#1.0");
   CHECK(first("running").at("slot") == "slot0@n");
 }

@@ -50,7 +50,7 @@ seat::TheirAds ads_of_other_negotiators(htcondor::Pool& pool, wire::Client& clie
                                         Warnings& warnings) {
   try {
     const seat::Errands errands(client, wire::parse_address(pool.settings().collector), {});
-    return {pool.negotiators(), errands.their_accounting_ads()};
+    return {pool.negotiators(), errands.accounting_ads()};
   } catch (const Error& error) {
     warnings.push_back({{}, fmt::format("the other negotiator is left out: {}", error.what())});
     return {};
@@ -146,7 +146,7 @@ void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options&
 
   const seat::TheirAds theirs =
       options.dry_run ? ads_of_other_negotiators(pool, client, warnings) : seat::TheirAds();
-  if (options.db.empty() && options.snapshot.priorities.empty()) {
+  if (options.db.empty() && options.snapshot.priorities.empty() && !theirs.accounts.empty()) {
     apply_priorities(standings, seat::from_accounting_ads(theirs.accounts).accounts, files.policy,
                      warnings);
   }

@@ -131,6 +131,8 @@ void add_serve_command(Command& parley) {
   command.example("parley serve --local");
   command.example("parley serve --pool cm.example.org:9618 --token parley.token --dry-run");
   command.example(
+      "parley serve --pool cm.example.org:9618 --token parley.token --dir /var/lib/parley");
+  command.example(
       "parley serve --config pool.conf --listen 0.0.0.0:9680 --certificate pool.pem --key "
       "pool.key");
 }

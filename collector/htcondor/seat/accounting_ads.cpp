@@ -26,7 +26,8 @@ struct AccountFigures {
 Ad account_ad(const Balance& balance, const std::string& name, std::string_view group,
               const AccountFigures& figures) {
   const auto dated = balance.dates.find(name);
-  const Dates dates = dated != balance.dates.end() ? dated->second : Dates();
+  Dates dates = dated != balance.dates.end() ? dated->second : Dates();
+  if (figures.usage > 0) dates.last_used = balance.time();
   return Ad({{names().name, text(name)},
              {Name("AccountingGroup"), text(group)},
              {names().priority, real(figures.real_priority * figures.factor)},
@@ -82,7 +83,8 @@ void add_group_ads(const Balance& balance, std::span<const Holding> holdings, bo
     Ad& ad = ads.emplace_back(
         account_ad(balance, share.name, share.parent.empty() ? share.name : share.parent, figures));
     add_quota(ad, share, group);
-    ad.set(Name("Requested"), real(std::max(0.0, share.demand - demand_below[share.name])));
+    const double waiting = std::max(0.0, share.demand - demand_below[share.name]);
+    ad.set(Name("Requested"), real(figures.usage + waiting));
   }
 }
 
@@ -119,8 +121,7 @@ Ad priority_reply(const Balance& balance, std::span<const Holding> holdings, Gro
     }
   }
   all.push_back({Name("NumSubmittors"), integer(number)});
-  all.push_back({names().last_update,
-                 integer(balance.accounts.cycle.value_or(accountant::CycleStamp()).time)});
+  all.push_back({names().last_update, integer(balance.time())});
   for (const accountant::LimitUse& limit : balance.accounts.limits) {
     std::string name = "ConcurrencyLimit_" + limit.name;
     const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0; };

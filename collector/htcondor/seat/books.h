@@ -29,6 +29,8 @@ struct Balance {
   accountant::Accounts accounts;
   DatesByName dates;
   SharedPolicy policy;
+
+  std::int64_t time() const { return accounts.cycle ? accounts.cycle->time : 0; }
 };
 
 // A seat's priorities and usage. Every change is on disk when its call returns, and one that throws

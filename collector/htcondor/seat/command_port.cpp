@@ -1,6 +1,11 @@
 #include "collector/htcondor/seat/command_port.h"
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "collector/htcondor/seat/names.h"
 #include "collector/htcondor/seat/this_host.h"
@@ -23,6 +28,22 @@ wire::Address behind_shared_port(const Settings& settings) {
           std::string(kNameBehindSharedPort)};
 }
 
+std::filesystem::path socket_behind_shared_port(const Settings& settings) {
+  return std::filesystem::path(settings.socket_folder) / kNameBehindSharedPort;
+}
+
+// What root has made would be closed to condor_shared_port, where that runs as another user.
+void give_socket_to_shared_port(const Settings& settings) {
+  struct stat its_ad {};
+  if (geteuid() != 0 || stat(settings.shared_port_ad.c_str(), &its_ad) != 0) return;
+  const std::filesystem::path socket = socket_behind_shared_port(settings);
+  for (const std::filesystem::path& path : {socket.parent_path(), socket}) {
+    if (lchown(path.c_str(), its_ad.st_uid, its_ad.st_gid) == 0) continue;
+    throw Error({path},
+                std::string("cannot open this to condor_shared_port: ") + std::strerror(errno));
+  }
+}
+
 wire::ServerOptions port_options(const Options& options, const Steward& steward,
                                  std::vector<wire::Command> commands) {
   const Steward::SharedSettings settings = steward.settings();
@@ -37,10 +58,7 @@ wire::ServerOptions port_options(const Options& options, const Steward& steward,
                            .log = server::log_warning};
   if (options.shared_port) {
     port.listen.host = "127.0.0.1";
-    std::error_code shows_when_listening;
-    std::filesystem::create_directory(settings->socket_folder, shows_when_listening);
-    port.shared_port_socket =
-        std::filesystem::path(settings->socket_folder) / kNameBehindSharedPort;
+    port.shared_port_socket = socket_behind_shared_port(*settings);
   } else if (port.listen.host.empty()) {
     port.listen.host = address_towards(wire::parse_address(options.collector).endpoints.at(0));
     if (port.listen.host.starts_with("127.") || port.listen.host == "::1") {
@@ -57,7 +75,9 @@ wire::ServerOptions port_options(const Options& options, const Steward& steward,
 CommandPort::CommandPort(const Options& options, const Steward& steward,
                          std::vector<wire::Command> commands)
     : shared_(options.shared_port ? behind_shared_port(*steward.settings()) : wire::Address()),
-      server_(port_options(options, steward, std::move(commands))) {}
+      server_(port_options(options, steward, std::move(commands))) {
+  if (options.shared_port) give_socket_to_shared_port(*steward.settings());
+}
 
 std::string CommandPort::address() const {
   return to_string(shared_.endpoints.empty() ? wire::Address{{server_.endpoint()}} : shared_);

@@ -21,11 +21,17 @@ classad::Ad query_for(std::string_view type, std::string_view constraint) {
 
 }  // namespace
 
+std::vector<classad::Ad> Errands::accounting_ads() const { return accounting_ads_where("true"); }
+
 std::vector<classad::Ad> Errands::their_accounting_ads() const {
+  return accounting_ads_where(kNotByParley);
+}
+
+std::vector<classad::Ad> Errands::accounting_ads_where(std::string_view constraint) const {
   Warnings of_odd_attributes;
   std::vector<classad::Ad> ads;
   for (wire::ReceivedAd& one :
-       client_.query(collector_, kQueryAccountingAds, query_for("Accounting", kNotByParley),
+       client_.query(collector_, kQueryAccountingAds, query_for("Accounting", constraint),
                      of_odd_attributes, options_)) {
     ads.push_back(std::move(one.ad));
   }

@@ -15,6 +15,7 @@ class Errands {
   Errands(wire::Client& client, wire::Address collector, wire::CallOptions options)
       : client_(client), collector_(std::move(collector)), options_(std::move(options)) {}
 
+  std::vector<classad::Ad> accounting_ads() const;
   // Of negotiators other than Parley.
   std::vector<classad::Ad> their_accounting_ads() const;
   // Asks the negotiator of this ad, as condor_userprio does. It knows of idle submitters too.
@@ -30,6 +31,8 @@ class Errands {
   void withdraw_their_accounting_ads() const;
 
  private:
+  std::vector<classad::Ad> accounting_ads_where(std::string_view constraint) const;
+
   wire::Client& client_;
   wire::Address collector_;
   wire::CallOptions options_;

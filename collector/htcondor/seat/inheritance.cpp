@@ -92,7 +92,6 @@ Ad account_from(std::string_view name, const AccountantLog::Record& record,
 Inheritance from_accounting_ads(std::span<const Ad> ads) {
   Inheritance inheritance{.accounts = {"the collector's accounting ads"}};
   for (const Ad& ad : ads) {
-    if (live::defines(ad, names().parley_version)) continue;
     inheritance.time = std::max(inheritance.time, time_in(ad, names().last_update));
     bequeath(inheritance, ad);
   }

@@ -16,7 +16,7 @@ struct Inheritance {
   classad::AdFile accounts;  // one ad each, as `condor_userprio -long` has them; named by source
 };
 
-// From a collector's accounting ads. Parley's own are passed over.
+// From a collector's accounting ads.
 Inheritance from_accounting_ads(std::span<const classad::Ad> ads);
 
 // From a negotiator's reply to GET_PRIORITY.

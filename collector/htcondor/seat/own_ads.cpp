@@ -31,6 +31,7 @@ void add_cycles(classad::Ad& ad, const server::CycleLog& log, const Sighting& la
     set(age, "Period", place > 0 ? cycle.time - log.recent[place - 1].time : 0);
     set(age, "Duration", std::round(cycle.seconds * 1000) / 1000);
     set(age, "TotalSlots", cycle.slots);
+    set(age, "CandidateSlots", cycle.slots);
     set(age, "NumIdleJobs", cycle.idle_jobs);
     set(age, "NumJobsConsidered", cycle.idle_jobs);
     set(age, "Matches", cycle.matches);
@@ -66,7 +67,7 @@ classad::Ad negotiator_ad(const Identity& identity, const server::CycleLog& log,
 std::vector<classad::Ad> ads_to_publish(const Identity& identity, const Balance& balance,
                                         const Sighting& last, std::chrono::seconds interval) {
   constexpr std::int64_t kDay = 86'400;
-  const std::int64_t now = balance.accounts.cycle.value_or(accountant::CycleStamp()).time;
+  const std::int64_t now = balance.time();
   std::set<std::string_view> present;
   for (const auto& one : last.plan.cycle.submitters) present.insert(one.name);
 

@@ -1,5 +1,7 @@
 #include "collector/htcondor/seat/sighting.h"
 
+#include <deque>
+
 #include <fmt/core.h>
 
 #include "collector/htcondor/seat/names.h"
@@ -18,11 +20,22 @@ std::string_view holder_of(const classad::Ad& slot) {
   return account.empty() ? live::text_in(slot, live::names().remote_user) : account;
 }
 
-// JobFigures::place is in Survey::machines for a running job, and in Survey::jobs for any other.
+// What the figures of jobs refer to, besides the sighting. JobFigures::place is in Survey::machines
+// for a running job, and in `requested` for any other.
+struct JobListing {
+  struct Requested {
+    const htcondor::Request* request = nullptr;
+    std::size_t after_first = 0;
+  };
+
+  std::vector<Requested> requested;
+  std::deque<negotiator::Waiting> impossible;  // No cycle gives these jobs a reason.
+};
+
 class JobLister {
  public:
-  JobLister(const Sighting& sighting, server::Figures& figures)
-      : sighting_(sighting), figures_(figures) {}
+  JobLister(const Sighting& sighting, JobListing& listing, server::Figures& figures)
+      : sighting_(sighting), listing_(listing), figures_(figures) {}
 
   void add_running() {
     const std::vector<negotiator::Machine>& machines = sighting_.survey.machines;
@@ -42,12 +55,20 @@ class JobLister {
     }
     for (std::size_t place = 0; place < reasons.size(); ++place) {
       const htcondor::Request& request = sighting_.survey.request_of(place);
-      const JobState state = reasons[place] != nullptr ? JobState::waiting : JobState::starting;
-      figures_.jobs.push_back({{request.cluster, request.proc},
-                               place_of(request.submitter),
-                               state,
-                               reasons[place],
-                               place});
+      add({&request, place - request.first_job}, reasons[place]);
+    }
+  }
+
+  void add_impossible() {
+    constexpr std::size_t kMostListed = 1'000'000;
+    const std::size_t end = figures_.jobs.size() + kMostListed;
+    for (const htcondor::Request& request : sighting_.survey.requests) {
+      if (request.impossible.empty()) continue;
+      listing_.impossible.push_back(
+          {.reason = negotiator::Reason::placement, .objections = {{.text = request.impossible}}});
+      for (std::size_t n = 0; n < request.count && figures_.jobs.size() < end; ++n) {
+        add({&request, n}, &listing_.impossible.back());
+      }
     }
   }
 
@@ -64,6 +85,17 @@ class JobLister {
   }
 
  private:
+  // Without a reason, it was matched.
+  void add(const JobListing::Requested& job, const negotiator::Waiting* reason) {
+    const htcondor::Request& request = *job.request;
+    figures_.jobs.push_back({{request.cluster, request.proc},
+                             place_of(request.submitter),
+                             reason != nullptr ? JobState::waiting : JobState::starting,
+                             reason,
+                             listing_.requested.size()});
+    listing_.requested.push_back(job);
+  }
+
   std::uint32_t place_of(std::string_view submitter) {
     const auto [known, added] = places_.try_emplace(submitter, places_.size());
     if (added) figures_.submitters.emplace_back(submitter);
@@ -71,6 +103,7 @@ class JobLister {
   }
 
   const Sighting& sighting_;
+  JobListing& listing_;
   server::Figures& figures_;
   std::map<std::string_view, std::uint32_t> places_;
 };
@@ -89,11 +122,11 @@ server::JobDetails details_of_running(const negotiator::Machine& slot) {
 }
 
 // A schedd names only the first job of a run, so "12.0 +3" is the third after that.
-server::JobDetails details_of_requested(const htcondor::Survey& survey, std::size_t place) {
-  const htcondor::Request& request = survey.request_of(place);
+server::JobDetails details_of_requested(const JobListing::Requested& job) {
+  const htcondor::Request& request = *job.request;
   std::string id = fmt::format("{}#{}.{}", request.schedd, request.cluster, request.proc);
-  if (place > request.first_job) id += fmt::format(" +{}", place - request.first_job);
-  return {std::move(id), survey.jobs[place].ad};
+  if (job.after_first > 0) id += fmt::format(" +{}", job.after_first);
+  return {std::move(id), request.ad};
 }
 
 }  // namespace
@@ -121,14 +154,16 @@ std::vector<Holding> holdings_of(const Sighting& sighting) {
 
 void take_census(const SharedSighting& sighting, accountant::Accounts accounts,
                  server::Figures& figures) {
-  JobLister lister(*sighting, figures);
+  const auto listing = std::make_shared<JobListing>();
+  JobLister lister(*sighting, *listing, figures);
   lister.add_running();
   lister.add_requested();
+  lister.add_impossible();
   const std::map<std::uint32_t, std::int64_t> held = lister.count_held();
   std::ranges::stable_sort(figures.jobs, {}, &server::JobFigures::key);
-  figures.details_of = [sighting](const server::JobFigures& job) {
+  figures.details_of = [sighting, listing](const server::JobFigures& job) {
     return job.state == JobState::running ? details_of_running(sighting->survey.machines[job.place])
-                                          : details_of_requested(sighting->survey, job.place);
+                                          : details_of_requested(listing->requested[job.place]);
   };
 
   add_accounts(figures, std::move(accounts), *sighting->policy);

@@ -183,7 +183,7 @@ CycleEnd Steward::act(const std::vector<classad::Ad>& others) {
 }
 
 CycleEnd Steward::watch(std::vector<classad::Ad> others) {
-  const TheirAds theirs{std::move(others), errands_.their_accounting_ads()};
+  const TheirAds theirs{std::move(others), errands_.accounting_ads()};
   inherit(theirs, !inherited_thoroughly_ ||
                       Clock::now() - *inherited_thoroughly_ >= settings()->update_interval);
   const Clock::time_point began = Clock::now();
