@@ -1,149 +1,177 @@
-#include <boost/json/serialize.hpp>
-#include <fmt/core.h>
-
 #include "classad/support/text.h"
-#include "tests/htcondor/real_pool.h"
-#include "tests/htcondor/seat_server.h"
+#include "tests/htcondor/seated_pool.h"
 
-// `parley serve --pool` among HTCondor's own daemons and tools.
+// `parley serve --pool` at work among HTCondor's own daemons and tools.
 namespace parley::testing {
 namespace {
 
 using Catch::Contains;
-using Lines = std::vector<std::string>;
 
 const std::string kRunner = "physics.ana@example.org";
-const std::string kAsRunner = "accounting_group = physics\naccounting_group_user = ana\n";
+const std::string kAsRunner = as_member("physics", "ana");
 const std::string kPhysics = "GROUP_NAMES = physics\nGROUP_QUOTA_physics = 8\n";
 
-SeatServer seat_in(const RealPool& pool) {
-  return {pool.address(), pool.token_file(), pool.config_file()};
+TEST_CASE("seat: jobs of two schedds run to completion on static and partitionable slots") {
+  SeatedPool pool;
+  pool.seat().start();
+  for (const char* schedd : {"one", "two"}) {
+    pool.submit(schedd, 5, 1, "log = static.log\nrequirements = SlotID < 5");
+    pool.submit(schedd, 3, 1, "log = carved.log\nrequirements = SlotID == 5\nrequest_cpus = 2");
+  }
+  CHECK(in_time([&] { return pool.jobs() == 0; }));
+  const auto successes = [&](const std::string& log) {
+    const std::string events = contents_of(pool.files().path("work/" + log));
+    return std::ranges::count_if(split_list(events, "\n"), [](std::string_view line) {
+      return line.ends_with("(return value 0)");
+    });
+  };
+  CHECK(successes("static.log") == 10);
+  CHECK(successes("carved.log") == 6);
+  const std::string user =
+      pool.lines({"condor_userprio", "-constraint", "!IsAccountingGroup", "-af", "Name"}).at(0);
+  CHECK(in_time([&] { return pool.seat().figure_of(user, "usage") == 0; }));
+  CHECK(pool.seat().figure_of(user, "accumulated_seconds") > 0);
+  CHECK_THAT(pool.seat().log(), !Contains("warning"));
 }
 
-bool comes_to_run(const RealPool& pool, std::size_t jobs) {
-  return eventually([&] { return pool.jobs("JobStatus == 2") == jobs; });
-}
-
-Lines negotiators_of(const RealPool& pool) {
-  return pool.lines({"condor_status", "-negotiator", "-af", "Name"});
-}
-
-// As the negotiator itself answers condor_userprio.
-Lines userprio(const RealPool& pool, const std::string& submitter, const std::string& attribute) {
-  return pool.lines({"condor_userprio", "-negotiator", "-allusers", "-constraint",
-                     fmt::format("Name == \"{}\"", submitter), "-af", attribute});
-}
-
-TEST_CASE("an admin watches in shadow, switches to Parley, and goes back") {
-  const RealPool pool(kPhysics + RealPool::kWithNegotiator);
-  pool.submit("one", 3, 600, kAsRunner);
-  REQUIRE(comes_to_run(pool, 3));
-  pool.lines({"condor_userprio", "-setfactor", "idle@example.org", "42"});
-  pool.lines({"condor_userprio", "-setprio", kRunner, "50"});
-  const Lines old_negotiator = negotiators_of(pool);
-
-  SeatServer seat = seat_in(pool);
-  CHECK_THAT(seat.launch().wait().err,
-             Contains("another negotiator") && Contains(old_negotiator.at(0)));
-  seat.start({"--dry-run"});
-  CHECK(seat.figure_of("idle@example.org", "factor") == 42);
-  CHECK(eventually([&] { return seat.json({"shadow"}).at("groups").at(1).at("held") == 3; }));
-  CHECK(seat.json({"shadow"}).at("groups").at(1).at("their_quota") == 8);
-  CHECK(negotiators_of(pool) == old_negotiator);
-
-  // With the old negotiator off, nothing starts in shadow mode; and only its file has this factor.
-  pool.lines({"condor_userprio", "-setfactor", "late@example.org", "43"});
-  pool.lines({"condor_off", "-daemon", "negotiator"});
-  REQUIRE(eventually([&] { return negotiators_of(pool).empty(); }));
-  const std::string cluster = pool.submit("two", 2, 600, kAsRunner);
-  CHECK(eventually([&] { return seat.json({"shadow"}).at("matches") == 2; }));
-  CHECK(seat.json({"why", RealPool::schedd_name("two") + "#" + cluster + ".1"}).at("reason") ==
-        "matched");
-  CHECK(seat.logs("a cycle would match 2", 2));
-  CHECK(pool.jobs("JobStatus == 1") == 2);
-  CHECK(seat.json({"history"}).at("matches").as_array().empty());
-
+TEST_CASE("seat: groups get their quotas, a lent one comes back, and every report says so") {
+  SeatedPool pool(
+      "GROUP_NAMES = a, b\nGROUP_QUOTA_a = 2\nGROUP_QUOTA_b = 6\nGROUP_RECLAIM = true\n");
+  SeatServer& seat = pool.seat();
+  const auto come_to_hold = [&](int a, int b) {
+    return in_time([&] {
+      const boost::json::value groups = seat.json({"quotas"}).at("groups");
+      return std::cmp_equal(pool.jobs("JobStatus == 2 && AcctGroup == \"a\""), a) &&
+             std::cmp_equal(pool.jobs("JobStatus == 2 && AcctGroup == \"b\""), b) &&
+             groups.at(1).at("usage") == a && groups.at(2).at("usage") == b;
+    });
+  };
   seat.start();
-  CHECK(comes_to_run(pool, 5));
-  CHECK(seat.figure_of("late@example.org", "factor") == 43);
-  CHECK(seat.figure_of(kRunner, "real_priority") == Approx(50).margin(1));
-  CHECK(eventually([&] {
-    return pool.lines({"condor_userprio", "-constraint", "!IsAccountingGroup", "-af", "Name",
-                       "WeightedResourcesUsed"}) == Lines{kRunner + " 5.0"};
+  const std::string lent = pool.submit("one", 12, 600, as_member("a", "u"));
+  REQUIRE(come_to_hold(2, 0));
+  const std::string one = RealPool::schedd_name("one");
+  const auto comes_to_be_told = [&](const std::string& job, const std::string& reason) {
+    return in_time([&] {
+      return seat.run({"why", one + "#" + job, "--json"}).out.find(reason) != std::string::npos &&
+             pool.run({"condor_q", "-better-analyze", "-name", one, job}).out.find(reason) !=
+                 std::string::npos;
+    });
+  };
+  CHECK(comes_to_be_told(lent + ".11", "group-quota"));
+  CHECK(pool.jobs("JobStatus == 2") == 2);
+
+  pool.configure("GROUP_ACCEPT_SURPLUS = true");
+  kill(seat.process().pid(), SIGHUP);
+  REQUIRE(come_to_hold(8, 0));
+  const std::string gang = pool.submit("one", 2, 600, as_member("b", "u") + "+GangSize = 2");
+  pool.submit("two", 9, 600, as_member("b", "u"));
+  REQUIRE(come_to_hold(2, 6));
+  CHECK(seat.json({"history"}).at("evictions").as_array().size() == 6);
+
+  CHECK(comes_to_be_told(lent + ".11", "busy"));
+  CHECK(comes_to_be_told(gang + ".1", "GangSize cannot be honoured"));
+  CHECK(seat.json({"why", "b"}).at("reason") == "at-quota");
+  CHECK(in_time([&] {
+    return seat.json({"why", "127-0-0-1.localhost"}).at("reason") == "not-idle";
   }));
 
-  seat.run({"usage", "--user", "idle@example.org", "--set-factor", "44"});
-  CHECK(seat.process().stop().status == 0);
-  CHECK(eventually([&] { return negotiators_of(pool).empty(); }));
-  pool.lines({"condor_on", "-daemon", "negotiator"});
-  REQUIRE(eventually([&] { return negotiators_of(pool) == old_negotiator; }));
-  const std::string script = seat.run({"usage", "--userprio"}).out;
-  CHECK(pool.run_script(script).status == 0);
-  CHECK(userprio(pool, "idle@example.org", "PriorityFactor") == Lines{"44.0"});
-  CHECK(std::stod(userprio(pool, kRunner, "WeightedAccumulatedUsage").at(0)) >=
-        seat.figure_of(kRunner, "accumulated_seconds") - 1);
+  CHECK(seat.figure_of("b.u@example.org", "usage") == 6);
+  CHECK(in_time(
+      [&] { return pool.published("WeightedResourcesUsed", "Name == \"b\"") == Lines{"6.0"}; }));
+  CHECK(pool.lines({"condor_status", "-negotiator", "-af", "LastNegotiationCycleNumSchedulers0"}) ==
+        Lines{"2"});
+  CHECK(in_time([&] {
+    const auto summary = boost::json::parse(seat.get("/v1/dashboard/summary").body);
+    return summary.at_pointer("/jobs/running") == 8 && summary.at_pointer("/jobs/waiting") == 15;
+  }));
+  CHECK_THAT(seat.get("/metrics").body,
+             Contains("parley_group_usage{group=\"b\",parent=\"<none>\"} 6\n") &&
+                 Contains("parley_resource_used{resource=\"cpus\"} 8\n"));
 }
 
-TEST_CASE("HTCondor's tools command a seat, as far as each caller may") {
-  const RealPool pool(kPhysics + "NEGOTIATOR_INTERVAL = 3600\n");
+TEST_CASE("seat: HTCondor's tools command it, as far as each caller may") {
+  SeatedPool pool(kPhysics + "NEGOTIATOR_INTERVAL = 3600\n");
   pool.make_token("admin");
   pool.make_token("guest");
-  SeatServer seat = seat_in(pool);
+  SeatServer& seat = pool.seat();
   seat.start({"--command-port", GENERATE("0", "shared")});
-  REQUIRE(eventually([&] { return negotiators_of(pool).size() == 1; }));
 
   const std::size_t cycles = seat.count("a cycle matched");
   pool.lines({"condor_reschedule"});
   CHECK(seat.logs("asks for a cycle"));
   CHECK(seat.logs("a cycle matched", cycles + 1));
   pool.submit("one", 2, 600, kAsRunner);
-  CHECK(comes_to_run(pool, 2));
+  CHECK(pool.comes_to_run(2));
 
   const Lines set_factor{"condor_userprio", "-setfactor", kRunner, "5"};
   CHECK(pool.run(set_factor, "guest").status == 1);
   pool.run({"condor_userprio", "-setceil", kRunner, "1"}, "guest");
-  CHECK(userprio(pool, kRunner, "PriorityFactor") == Lines{"1000.0"});
-  CHECK(userprio(pool, kRunner, "Ceiling") == Lines{"-1"});
+  pool.run({"condor_userprio", "-delete", kRunner}, "guest");
+  CHECK(seat.logs("guest@example.org", 3));
+  CHECK(pool.userprio(kRunner, "PriorityFactor") == 1000);
+  CHECK(pool.userprio(kRunner, "Ceiling") == -1);
   CHECK(pool.run(set_factor, "admin").status == 0);
   CHECK(seat.figure_of(kRunner, "factor") == 5);
-  pool.lines({"condor_userprio", "-setceil", kRunner, "3"});
-  CHECK(eventually([&] { return userprio(pool, kRunner, "Ceiling") == Lines{"3"}; }));
+  CHECK(seat.logs("admin@example.org at 127.0.0.1 set the priority factor of " + kRunner));
 
   for (const char* source : {"-collector", "-negotiator", "-grouprollup"}) {
     CAPTURE(source);
-    CHECK(eventually([&] {
+    CHECK(in_time([&] {
       const std::string table = pool.run({"condor_userprio", source, "-all"}, "guest").out;
       return table.find("physics ") != std::string::npos &&
              table.find(" 5.00 ") != std::string::npos;
     }));
   }
   CHECK_THAT(pool.run({"condor_userprio", "-getreslist", kRunner}).out, Contains("Used: 2"));
+
+  const std::string idler = "idle@example.org";
+  const auto comes_to = [&](const char* attribute, double value) {
+    return in_time([&] { return pool.userprio(idler, attribute) == Approx(value).epsilon(0.01); });
+  };
+  for (const auto& [option, attribute, shown] : {std::tuple{"-setfloor", "Floor", 3},
+                                                 {"-setceil", "Ceiling", 3},
+                                                 {"-setprio", "Priority", 3000},
+                                                 {"-setaccum", "WeightedAccumulatedUsage", 3},
+                                                 {"-setbegin", "BeginUsageTime", 3},
+                                                 {"-setlast", "LastUsageTime", 3}}) {
+    pool.lines({"condor_userprio", option, idler, "3"});
+    CHECK(comes_to(attribute, shown));
+  }
+  pool.lines({"condor_userprio", "-resetusage", idler});
+  CHECK(comes_to("WeightedAccumulatedUsage", 0));
+  pool.lines({"condor_userprio", "-setaccum", idler, "9"});
+  CHECK(comes_to("WeightedAccumulatedUsage", 9));
+  pool.lines({"condor_userprio", "-resetall"});
+  CHECK(comes_to("WeightedAccumulatedUsage", 0));
+  pool.lines({"condor_userprio", "-delete", idler});
+  CHECK(comes_to("Floor", -1));
+
   pool.lines({"condor_reconfig", "-daemon", "negotiator"});
   CHECK(seat.logs("reloaded the configuration"));
 }
 
 // A daemon that is stopped holds the cycle up, so that the kill falls inside it.
-TEST_CASE("a kill in mid-cycle loses no usage, and negotiation resumes") {
-  const RealPool pool(kPhysics);
-  SeatServer seat = seat_in(pool);
+TEST_CASE("seat: a kill in mid-cycle loses no usage, and negotiation resumes") {
+  SeatedPool pool(kPhysics + "NEGOTIATOR_SCHEDD_PATIENCE = 30\n");
+  SeatServer& seat = pool.seat();
   seat.start();
   pool.submit("one", 2, 600, kAsRunner);
   pool.submit("two", 1, 600, kAsRunner + "requirements = false");
-  REQUIRE(comes_to_run(pool, 2));
   const auto reading = [&] {
     const boost::json::value usage = seat.json({"usage", "--user", kRunner});
     return std::pair(usage.at("time").to_number<double>(),
-                     usage.at("submitters").at(0).at("accumulated_seconds").to_number<double>());
+                     usage.at_pointer("/submitters/0/accumulated_seconds").to_number<double>());
   };
 
   std::size_t running = 2;
   for (const std::string victim : {"PARLEY", "COLLECTOR", "SCHEDD2"}) {
     CAPTURE(victim);
-    REQUIRE(eventually([&] { return pool.slots("Activity == \"Busy\"") == running; }));
+    REQUIRE(in_time([&] { return pool.slots("Activity == \"Busy\"") == running; }));
+    REQUIRE(seat.logs("a cycle matched 0 of 1 ", seat.count("a cycle matched 0 of 1 ") + 1));
     const auto [since, before] = reading();
     const std::string held_up = victim == "PARLEY" ? "SCHEDD2" : victim;
     pool.signal(held_up, SIGSTOP);
-    REQUIRE(eventually([&, start = since] { return reading().first >= start + 3; }));
+    REQUIRE(in_time([&, start = since] { return reading().first >= start + 4; }));
     if (victim == "PARLEY") {
       seat.process().stop(SIGKILL);
       pool.signal(held_up, SIGCONT);
@@ -152,17 +180,19 @@ TEST_CASE("a kill in mid-cycle loses no usage, and negotiation resumes") {
       pool.signal(victim, SIGKILL);
     }
 
-    REQUIRE(eventually([&] { return pool.jobs() == running + 1; }));
+    REQUIRE(in_time([&] { return pool.jobs() == running + 1; }));
     pool.submit("two", 1, 600, kAsRunner);
-    CHECK(comes_to_run(pool, running + 1));
+    CHECK(pool.comes_to_run(running + 1));
     const auto [until, after] = reading();
-    CHECK(after - before >= static_cast<double>(running) * (until - since));
-    ++running;
+    const double mean_usage = (after - before) / (until - since);
+    CHECK(mean_usage >= static_cast<double>(running));
+    CHECK(mean_usage < static_cast<double>(++running));
   }
+  CHECK(pool.negotiators().size() == 1);
 }
 
-TEST_CASE("no claim id, token or key reaches a log, the ledger, JSON or a page") {
-  const RealPool pool;
+TEST_CASE("seat: no claim id, token or key reaches a log, the ledger, JSON or a page") {
+  SeatedPool pool;
   const auto claim_ids = [&] {
     Lines secrets;
     for (const auto& file : std::filesystem::directory_iterator(pool.files().path("log"))) {
@@ -174,12 +204,12 @@ TEST_CASE("no claim id, token or key reaches a log, the ledger, JSON or a page")
   };
   Lines secrets = claim_ids();
   REQUIRE(secrets.size() >= 5);
-  SeatServer seat = seat_in(pool);
+  SeatServer& seat = pool.seat();
   seat.start();
   const std::string job = RealPool::schedd_name("one") + "#" + pool.submit("one", 9, 600);
-  REQUIRE(comes_to_run(pool, 8));
+  REQUIRE(pool.comes_to_run(8));
   std::ranges::copy(claim_ids(), std::back_inserter(secrets));
-  const std::string token(trim(contents_of(pool.token_file())));
+  const std::string token(trim(contents_of(pool.guides_token())));
   secrets.insert(secrets.end(), {token.substr(token.rfind('.') + 1), contents_of(pool.key_file())});
 
   std::string shown;
@@ -198,11 +228,15 @@ TEST_CASE("no claim id, token or key reaches a log, the ledger, JSON or a page")
     CHECK(response.ok());
     shown += response.body;
   }
-  for (const char* kind : {"-negotiator", "-accounting"}) {
-    shown += pool.run({"condor_status", kind, "-long"}).out;
+  for (const std::string& line : pool.lines(
+           {"condor_status", "-any", "-long", "-constraint", "ParleyVersion =!= undefined"})) {
+    shown += line;
   }
+  CHECK_THAT(shown, Contains("ParleyLedger") && Contains("PriorityFactor"));
+  pool.signal("SCHEDD", SIGSTOP);
+  CHECK(seat.logs("has not answered in time"));
   pool.signal("SCHEDD", SIGKILL);
-  CHECK(seat.logs("this schedd has failed"));
+  CHECK(seat.logs("a cycle matched", seat.count("a cycle matched") + 2));
   shown += seat.log() + contents_of(seat.dir() + "/parley.db") +
            contents_of(seat.dir() + "/parley.db-wal");
   for (const std::string& secret : secrets) {
