@@ -130,7 +130,7 @@ TEST_CASE("Parley gives way to another negotiator, unless it is forced") {
   CHECK_THAT(refused.err, Contains("old@cm") && Contains("--force"));
   CHECK(collector.calls(kUpdateNegotiatorAd) == 0);
   seat.start({"--force"});
-  CHECK(collector.calls(kUpdateNegotiatorAd) > 0);
+  CHECK(eventually([&] { return collector.calls(kUpdateNegotiatorAd) > 0; }));
 
   collector.serve(kQueryNegotiatorAds, "");
   seat.start();

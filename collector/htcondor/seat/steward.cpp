@@ -35,6 +35,21 @@ Inheritance read_accountant_log(const std::string& file, const config::Policy& p
               fmt::format("cannot read condor_negotiator's priorities: {}", std::strerror(errno)));
 }
 
+// A late schedd may have answered by then, or a match that was dropped may have lapsed.
+bool may_change_soon(const Sighting& sighting) {
+  const htcondor::Survey& survey = sighting.survey;
+  return std::ranges::count(survey.schedds, Outcome::late, &htcondor::ScheddReport::outcome) > 0 ||
+         (survey.pending_matches > 0 && !sighting.plan.waiting.empty());
+}
+
+void log_cycle(const negotiator::Plan& plan, double seconds) {
+  const std::size_t matches = plan.cycle.matches.size();
+  const std::string line =
+      fmt::format("a cycle matched {} of {} job(s), among {} slot(s), in {:.2f} s", matches,
+                  plan.work.idle_jobs, plan.work.slots, seconds);
+  matches > 0 ? log_info(line) : server::log_debug(line);
+}
+
 double seconds_since(std::chrono::steady_clock::time_point began) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
@@ -74,9 +89,7 @@ CycleEnd Steward::run_cycle() {
     give_way_to(others);
     return mode_ == Mode::shadow ? watch(std::move(others)) : act(others);
   } catch (const Error& error) {
-    if (!stop_.stop_requested()) log_warning(fmt::format("no cycle ran: {}", error.what()));
-    const std::scoped_lock lock(mutex_);
-    outlook_.trouble = error.what();
+    note_trouble(error.what());
     return CycleEnd::not_run;
   }
 }
@@ -127,35 +140,48 @@ void Steward::give_way_to(const std::vector<classad::Ad>& others) {
 }
 
 void Steward::take_seat(const std::vector<classad::Ad>& others) {
-  inherit({others, errands_.their_accounting_ads()}, true);
+  const std::vector<Inheritance> found = find_priorities({others, errands_.their_accounting_ads()});
+  Warnings warnings;
+  // All are of one negotiator, so a fault that shows in one is in the others too.
+  const auto is_ruled_out = [&](const Inheritance& one) { return books_.rule_out(one, warnings); };
+  if (std::ranges::none_of(found, is_ruled_out)) inherit(found, Voice::aloud);
+  server::log_warnings(warnings);
+
   errands_.publish(own_ad(), {});
   seated_ = true;
   if (others.empty()) errands_.withdraw_their_accounting_ads();
   log_info(fmt::format("negotiating for {} as {}", pool_->settings().collector, identity_.name()));
 }
 
-// The collector knows only the submitters who have jobs.
-void Steward::inherit(const TheirAds& theirs, bool thoroughly) {
+// The collector knows only the submitters who have jobs, so the negotiator and its file are asked
+// too.
+std::vector<Inheritance> Steward::find_priorities(const TheirAds& theirs) const {
+  const SharedSettings given = settings();
   std::vector<Inheritance> found{from_accounting_ads(theirs.accounts)};
-  if (thoroughly) {
-    const SharedSettings now = settings();
-    if (!theirs.negotiators.empty()) {
-      attempt([&] { found.push_back(errands_.priorities_of(theirs.negotiators.front())); });
-    }
-    attempt([&] { found.push_back(read_accountant_log(now->accountant_log, now->server.policy)); });
+  if (!theirs.negotiators.empty()) {
+    attempt([&] { found.push_back(errands_.priorities_of(theirs.negotiators.front())); });
   }
-  Warnings warnings;
-  if (mode_ != Mode::shadow) {
-    std::erase_if(found, [&](const Inheritance& one) { return books_.rule_out(one, warnings); });
-  }
-  const bool is_news = mode_ != Mode::shadow || !inherited_thoroughly_;
+  attempt(
+      [&] { found.push_back(read_accountant_log(given->accountant_log, given->server.policy)); });
   std::ranges::stable_sort(found, {}, &Inheritance::time);
+  return found;
+}
+
+void Steward::inherit(std::span<const Inheritance> found, Voice voice) {
   for (const Inheritance& one : found) {
-    if (!books_.inherit(one, unix_now(), warnings) || !is_news) continue;
+    Warnings warnings;
+    if (!books_.inherit(one, unix_now(), warnings) || voice == Voice::quiet) continue;
+    server::log_warnings(warnings);
     log_info(fmt::format("took {} account(s) from {}", one.accounts.ads.size(), one.accounts.name));
   }
-  if (is_news) server::log_warnings(warnings);
-  if (thoroughly) inherited_thoroughly_ = Clock::now();
+}
+
+void Steward::follow_priorities(const TheirAds& theirs) {
+  if (last_asked_ && Clock::now() - *last_asked_ < settings()->update_interval) {
+    return inherit(std::array{from_accounting_ads(theirs.accounts)}, Voice::quiet);
+  }
+  inherit(find_priorities(theirs), last_asked_ ? Voice::quiet : Voice::aloud);
+  last_asked_ = Clock::now();
 }
 
 CycleEnd Steward::act(const std::vector<classad::Ad>& others) {
@@ -170,22 +196,17 @@ CycleEnd Steward::act(const std::vector<classad::Ad>& others) {
   }
   const negotiator::Plan& plan = sighting->plan = std::move(decision.plan);
   log_news(plan.warnings);
-  note(sighting, seconds_since(began));
-  (plan.cycle.matches.empty() ? server::log_debug : log_info)(fmt::format(
-      "a cycle matched {} of {} job(s), among {} slot(s), in {:.2f} s", plan.cycle.matches.size(),
-      plan.work.idle_jobs, plan.work.slots, seconds_since(began)));
+  const double seconds = seconds_since(began);
+  note(sighting, seconds);
+  log_cycle(plan, seconds);
   attempt([this] { publish(); });
-
-  const bool any_late =
-      std::ranges::count(survey.schedds, Outcome::late, &htcondor::ScheddReport::outcome) > 0;
-  const bool may_free_room = survey.pending_matches > 0 && !plan.waiting.empty();
-  return decision.deferred > 0 || any_late || may_free_room ? CycleEnd::more_to_do : CycleEnd::done;
+  return decision.deferred > 0 || may_change_soon(*sighting) ? CycleEnd::more_to_do
+                                                             : CycleEnd::done;
 }
 
 CycleEnd Steward::watch(std::vector<classad::Ad> others) {
   const TheirAds theirs{std::move(others), errands_.accounting_ads()};
-  inherit(theirs, !inherited_thoroughly_ ||
-                      Clock::now() - *inherited_thoroughly_ >= settings()->update_interval);
+  follow_priorities(theirs);
   const Clock::time_point began = Clock::now();
   auto [sighting, decision] = look_and_decide();
   const htcondor::Survey& survey = sighting->survey;
@@ -199,10 +220,8 @@ CycleEnd Steward::watch(std::vector<classad::Ad> others) {
       compare(survey, plan, as_found, *sighting->policy, sighting->standings, theirs);
   comparison.seconds = seconds;
   means_.add_to(comparison);
-  note(sighting, seconds);
+  note(sighting, seconds, std::make_shared<const Comparison>(comparison));
   log_info(summary_of(comparison));
-  const std::scoped_lock lock(mutex_);
-  outlook_.comparison = std::make_shared<const Comparison>(std::move(comparison));
   return CycleEnd::done;
 }
 
@@ -220,14 +239,24 @@ std::pair<std::shared_ptr<Sighting>, htcondor::Decision> Steward::look_and_decid
   return {std::move(sighting), std::move(decision)};
 }
 
-void Steward::note(SharedSighting sighting, double seconds) {
+void Steward::note(SharedSighting sighting, double seconds,
+                   std::shared_ptr<const Comparison> comparison) {
   const negotiator::Plan& plan = sighting->plan;
   const std::scoped_lock lock(mutex_);
   outlook_.cycles.add({plan.cycle.time, seconds,
                        mode_ == Mode::shadow ? 0 : plan.cycle.matches.size(), plan.work.idle_jobs,
                        plan.work.slots});
   outlook_.last.swap(sighting);
+  outlook_.comparison = std::move(comparison);
   outlook_.trouble.clear();
+}
+
+void Steward::note_trouble(const std::string& trouble) {
+  {
+    const std::scoped_lock lock(mutex_);
+    outlook_.trouble = trouble;
+  }
+  if (!stop_.stop_requested()) log_warning("no cycle ran: " + trouble);
 }
 
 void Steward::publish() {

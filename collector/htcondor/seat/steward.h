@@ -51,18 +51,25 @@ class Steward {
 
  private:
   using Clock = std::chrono::steady_clock;
+  enum class Voice { aloud, quiet };
 
   void follow_clock(std::int64_t seconds);
   std::vector<classad::Ad> other_negotiators();
   void give_way_to(const std::vector<classad::Ad>& others);
   void take_seat(const std::vector<classad::Ad>& others);
-  void inherit(const TheirAds& theirs, bool thoroughly);
+
+  // Oldest first.
+  std::vector<Inheritance> find_priorities(const TheirAds& theirs) const;
+  void inherit(std::span<const Inheritance> found, Voice voice);
+  void follow_priorities(const TheirAds& theirs);
 
   CycleEnd act(const std::vector<classad::Ad>& others);
   CycleEnd watch(std::vector<classad::Ad> others);
   // The sighting still lacks the plan.
   std::pair<std::shared_ptr<Sighting>, htcondor::Decision> look_and_decide();
-  void note(SharedSighting sighting, double seconds);
+  void note(SharedSighting sighting, double seconds,
+            std::shared_ptr<const Comparison> comparison = {});
+  void note_trouble(const std::string& trouble);
   void publish();
   void log_news(Warnings warnings);
 
@@ -75,7 +82,7 @@ class Steward {
   Errands last_errands_;  // for after `stop`
   Identity identity_;
   bool seated_ = false;
-  std::optional<Clock::time_point> inherited_thoroughly_;
+  std::optional<Clock::time_point> last_asked_;  // for all priorities, in shadow mode
   RunningMeans means_;
   std::set<std::string> warned_of_;  // by the last cycle
 
