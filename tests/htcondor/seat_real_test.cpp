@@ -146,8 +146,11 @@ TEST_CASE("seat: HTCondor's tools command it, as far as each caller may") {
   pool.lines({"condor_userprio", "-delete", idler});
   CHECK(comes_to("Floor", -1));
 
+  pool.configure("ALLOW_ADMINISTRATOR = $(POOL_USER)@example.org, guest@example.org");
   pool.lines({"condor_reconfig", "-daemon", "negotiator"});
   CHECK(seat.logs("reloaded the configuration"));
+  CHECK(pool.run(set_factor, "guest").status == 0);
+  CHECK(pool.run(set_factor, "admin").status == 1);
 }
 
 // A daemon that is stopped holds the cycle up, so that the kill falls inside it.
