@@ -8,6 +8,7 @@
 #include "collector/server/live_routes.h"
 #include "collector/server/log.h"
 #include "collector/server/own_pool.h"
+#include "config/check/check.h"
 
 namespace parley::server {
 namespace {
@@ -17,9 +18,19 @@ namespace fs = std::filesystem;
 constexpr std::chrono::seconds kTick{1};
 constexpr std::int64_t kLatestTick = 2;  // seconds; any more, and the server stood still
 
+void warn_of_misspelt_knobs(const config::Configuration& configuration, Warnings& warnings) {
+  const config::KnobConsumer server{live::read_settings};
+  const auto no_pool = [](const auto&, auto&) { return std::optional<config::PoolFigures>(); };
+  for (const config::Finding& found : check_configuration(configuration, {&server, 1}, no_pool)) {
+    if (found.kind != "misspelt" || found.severity != config::Severity::error) continue;
+    warnings.push_back({found.where, fmt::format("{}; {}", found.message, found.remedy)});
+  }
+}
+
 live::Settings settings_from(const std::string& file, Warnings& warnings) {
-  live::Settings settings =
-      live::read_settings(config::Configuration::from_file(file, warnings), warnings);
+  const auto configuration = config::Configuration::from_file(file, warnings);
+  live::Settings settings = live::read_settings(configuration, warnings);
+  warn_of_misspelt_knobs(configuration, warnings);
   log_warnings(warnings);
   return settings;
 }
