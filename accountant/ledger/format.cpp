@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "accountant/ledger/log_check.h"
+#include "accountant/ledger/ownership.h"
 
 namespace parley::accountant {
 namespace {
@@ -78,11 +79,13 @@ void migrate(sql::Transaction& transaction, Migrations migrations) {
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, newest));
 }
 
-std::int64_t inspect_ledger(const std::string& path) {
+std::int64_t inspect_ledger(const std::string& path, bool was_owned) {
   check_file_and_log(path);
   std::error_code fault;
   if (!std::filesystem::exists(path, fault) && !fault) return 0;
   if (fault) throw Error({path}, "cannot use the ledger: " + fault.message());
+  // A server takes the lock and then fills the file, so it was not empty when the last one left.
+  if (was_owned && std::filesystem::file_size(path, fault) == 0) throw sql::Damage(path);
   // SQLite takes a file of one byte for an empty one, and would overwrite it.
   if (std::filesystem::file_size(path, fault) == 1 || fault) {
     throw Error({path}, "this is not a Parley ledger; check the path");
@@ -96,7 +99,7 @@ std::int64_t inspect_ledger(const std::string& path) {
 }
 
 std::string existing_ledger(const std::string& path) {
-  if (inspect_ledger(path) > 0) return path;
+  if (inspect_ledger(path, was_ever_owned(path)) > 0) return path;
   throw Error({path}, fmt::format("there is no ledger here; name another with --db, or make one "
                                   "with 'parley negotiate --machines FILE --jobs FILE --db {}'",
                                   path));

@@ -17,8 +17,8 @@ std::int64_t format_version(sql::Connection& connection, std::int64_t newest);
 void migrate(sql::Transaction& transaction, Migrations migrations);
 
 // The version of a file, found without changing it; 0 if there is none. It reads every page, and
-// also throws Error for damage.
-std::int64_t inspect_ledger(const std::string& path);
+// also throws Error for damage, as which an empty file counts if a server has owned it.
+std::int64_t inspect_ledger(const std::string& path, bool was_owned);
 
 // Returns `path` if a sound ledger is there. Otherwise throws Error, which says how to make one.
 std::string existing_ledger(const std::string& path);

@@ -63,7 +63,7 @@ Ledger::Ledger(const std::string& path) : connection_(path, sql::Connection::Mod
 }
 
 Ledger Ledger::open_or_create(const std::string& path) {
-  inspect_ledger(path);
+  inspect_ledger(path, was_ever_owned(path));
   return Ledger(path);
 }
 
@@ -72,11 +72,7 @@ Ledger Ledger::open(const std::string& path) { return Ledger(existing_ledger(pat
 Ledger Ledger::own(const std::string& path) {
   const bool was_owned = was_ever_owned(path);
   auto ownership = std::make_unique<Ownership>(path);
-  std::error_code missing;
-  // A server takes the lock and then fills the file, so it was not empty when the last one left.
-  if (inspect_ledger(path) == 0 && was_owned && std::filesystem::file_size(path, missing) == 0) {
-    throw sql::Damage(path);
-  }
+  inspect_ledger(path, was_owned);
   // This fails if the file is there already; any other fault shows when it is opened.
   mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
   Ledger ledger(path);

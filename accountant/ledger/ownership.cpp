@@ -50,8 +50,7 @@ void refuse_if_owned(const std::string& ledger) {
   const bool owned = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
   close(descriptor);
   if (!owned) return;
-  throw Error({ledger},
-              "a running server owns this ledger; go through the server with --dir, or stop it");
+  throw Error({ledger}, "a running server owns this ledger; ask the server instead, or stop it");
 }
 
 }  // namespace parley::accountant

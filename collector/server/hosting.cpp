@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "accountant/ledger/ownership.h"
 #include "collector/server/log.h"
 
 namespace parley::server {
@@ -10,9 +11,17 @@ namespace parley::server {
 std::string ledger_in(const std::string& folder) {
   std::error_code fault;
   std::filesystem::create_directories(folder, fault);
-  if (!fault) return std::filesystem::path(folder) / "parley.db";
-  throw Error({folder},
-              "cannot make the pool's folder: " + fault.message() + "; choose another --dir");
+  if (fault) {
+    throw Error({folder},
+                "cannot make the pool's folder: " + fault.message() + "; choose another --dir");
+  }
+  std::string ledger = std::filesystem::path(folder) / "parley.db";
+  if (accountant::was_ever_owned(ledger) && !std::filesystem::exists(ledger, fault) && !fault) {
+    log_warning(ledger +
+                " has gone since a server last ran here, so the queue and the accounts "
+                "start empty; if that is not meant, stop and restore a backup");
+  }
+  return ledger;
 }
 
 http::ServerOptions http_options(const Options& options, const live::Settings& settings,

@@ -54,6 +54,22 @@ TEST_CASE("a backup of a running pool restores its jobs, usage, bookings and tok
   CHECK(pool.json({"token", "list"}).at(0).at("user") == "ana");
 }
 
+TEST_CASE("a server's ledger that was emptied is damage, and one that has gone is remarked") {
+  LivePool pool;
+  pool.server().stop();
+  const std::string ledger = pool.dir() + "/parley.db";
+  fs::resize_file(ledger, 0);
+  const std::string none = pool.files().write("none.ads", "");
+  CHECK_THAT(pool.run({"usage", "--db", ledger}).err, Contains("damaged"));
+  CHECK_THAT(pool.run({"negotiate", "--machines", none, "--jobs", none, "--db", ledger}).err,
+             Contains("damaged"));
+  CHECK(fs::file_size(ledger) == 0);
+
+  fs::remove(ledger);
+  pool.start_server();
+  CHECK_THAT(pool.server().stop().err, Contains("has gone since a server last ran"));
+}
+
 TEST_CASE("damage is reported by a running server, and by every command that opens a ledger") {
   LivePool pool({.config = kBookable});
   pool.server().stop();
