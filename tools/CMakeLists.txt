@@ -31,6 +31,7 @@ parley_library(commands
   cli/history.cpp
   cli/history_filter.cpp
   cli/job_actions.cpp
+  cli/job_edits.cpp
   cli/job_id.cpp
   cli/ledger_options.cpp
   cli/listing.cpp

@@ -182,8 +182,8 @@ std::vector<std::string> FitSearch::warnings() const {
   const JobKey key{integer_in(first->job, names().cluster_id),
                    integer_in(first->job, names().proc_id)};
   return {
-      fmt::format("job {} {} no machine in the pool, even an empty one, and will wait; check "
-                  "the requests and requirements against 'parley status'",
+      fmt::format("job {0} {1} no machine in the pool, even an empty one, and will wait; "
+                  "'parley why {0}' says what would fit",
                   key.text(), jobs > 1 ? fmt::format("and {} more fit", jobs - 1) : "fits")};
 }
 

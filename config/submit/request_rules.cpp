@@ -27,6 +27,11 @@ Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   if (expr.literal() != nullptr && expr.literal()->number().value_or(0) < 0) {
     draft.warn(setting, "no machine can give less than nothing");
   }
+  const bool is_plain_word =
+      std::ranges::all_of(setting.text, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (is_plain_word && expr.form() == classad::Form::reference) {
+    draft.warn(setting, fmt::format("this word is taken for an attribute's name; {}", advice));
+  }
   return expr;
 }
 

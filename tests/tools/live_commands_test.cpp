@@ -171,12 +171,44 @@ TEST_CASE("an edit that would be ignored, or change who is charged, is refused")
   CHECK_THAT(said(pool.run({"edit", cluster, "NiceUser=true"}), 1), Contains("protected"));
 }
 
+TEST_CASE("an edit takes the names and units of a submit file, and warns of a near miss") {
+  const LivePool pool;
+  const std::string cluster = pool.submit(kSleeper + "queue");
+  said(pool.run(
+      {"edit", cluster, "request_memory=2G", "max_runtime", "2h", "priority=5", "RequestDisk=9"}));
+  CHECK(pool.run({"queue", "--af", "RequestMemory", "MaxRuntime", "JobPrio", "RequestDisk"}).out ==
+        "2048 7200 5 9\n");
+  CHECK_THAT(pool.run({"edit", cluster, "RequestMemroy=1"}).err, Contains("mean RequestMemory?"));
+}
+
+TEST_CASE("a submission warns of a word for an amount, and of a script that cannot run") {
+  const LivePool pool;
+  const std::string script = pool.files().write("script", "#!/bin/sh\n");
+  const Outcome outcome =
+      pool.run({"submit", pool.files().write("job.sub", "executable = " + script +
+                                                            "\nrequest_cpus = two\nqueue")});
+  CHECK_THAT(outcome.err, Contains("chmod +x") && Contains("taken for an attribute's name"));
+  CHECK_THAT(said(pool.run({"wait", "1", "--timeout", "1s"}), 1), Contains("after 1 s"));
+}
+
+TEST_CASE("help is a command too, and HTCondor's names for commands lead to ours") {
+  const LivePool pool;
+  CHECK(pool.run({"help", "submit"}).out == pool.run({"submit", "--help"}).out);
+  CHECK_THAT(pool.run({"rm", "1"}).err, Contains("did you mean 'remove'?"));
+}
+
 TEST_CASE("a reload may not spoil a limit, or leave a group open by a misspelling") {
   const LivePool pool({"LIC_LIMIT = 1\n"});
   pool.files().write("pool.conf", "LIC_LIMIT = many\n");
   CHECK_THAT(said(pool.run({"reload"}), 1), Contains("pool.conf:1"));
   pool.files().write("pool.conf", "GROUP_NAMES = physics\nGROUP_USERS_physcs = ana\n");
   CHECK_THAT(said(pool.run({"reload"}), 1), Contains("pool.conf:2"));
+  pool.files().write("pool.conf", "GROUP_NAMES = physics\nGROUP_USER_physics = ana\n");
+  CHECK_THAT(said(pool.run({"reload"}), 1), Contains("mean GROUP_USERS_physics?"));
+  pool.files().write("pool.conf", "POOL_USER = ana\n");
+  CHECK_THAT(said(pool.run({"reload"}), 1), Contains("mean POOL_USERS?"));
+  pool.files().write("pool.conf", "PRIORITY_HALFLIF = 60\n");
+  CHECK_THAT(pool.run({"reload"}).err, Contains("mean PRIORITY_HALFLIFE?"));
 }
 
 TEST_CASE("a reload takes a good file, and keeps the old policy for a bad one") {

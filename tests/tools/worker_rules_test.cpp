@@ -177,6 +177,8 @@ TEST_CASE("a setting that a worker cannot honour is refused or warned of") {
   REQUIRE(warnings.size() == 2);
   CHECK_THAT(warnings[0].message, Contains("Absent"));
   CHECK_THAT(warnings[1].message, Contains("PREEMPT is ignored"));
+  offer_from("", {.attributes = {"Rack=r7"}}, kRoot, &warnings);
+  CHECK_THAT(warnings.back().message, Contains(R"(write 'Rack = "r7"')"));
 }
 
 TEST_CASE("a worker that cannot switch users takes only its own user's jobs") {

@@ -1,6 +1,7 @@
 #include "tools/cli/command.h"
 
 #include <cmath>
+#include <map>
 #include <new>
 
 #include <CLI/CLI.hpp>
@@ -43,6 +44,18 @@ std::string command_path(const CLI::App& app) {
   return chosen.empty() ? app.get_name() : app.get_name() + " " + command_path(*chosen.front());
 }
 
+// Those who come from HTCondor type its tools' names.
+std::optional<std::string_view> command_like(std::string_view word,
+                                             std::span<const std::string_view> names) {
+  static const std::map<std::string_view, std::string_view> kOfHtcondor{{"q", "queue"},
+                                                                        {"rm", "remove"},
+                                                                        {"qedit", "edit"},
+                                                                        {"userprio", "usage"},
+                                                                        {"reconfig", "reload"}};
+  const auto known = kOfHtcondor.find(word);
+  return nearest(known == kOfHtcondor.end() ? word : known->second, names);
+}
+
 // CLI11 says only that a subcommand is required, even when one was misspelt.
 std::optional<std::string> unknown_command(const CLI::App& app) {
   if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
@@ -56,7 +69,7 @@ std::optional<std::string> unknown_command(const CLI::App& app) {
   const std::vector<std::string> words = app.remaining();
   if (words.empty()) return "a command is needed; " + choices;
   const std::string word = unshielded(words.front());
-  const auto near = nearest(word, names);
+  const auto near = command_like(word, names);
   return fmt::format("'{}' is not a command; {}", word,
                      near ? fmt::format("did you mean '{}'?", *near) : choices);
 }
@@ -98,7 +111,11 @@ struct Program {
     declare(parley);
   }
 
-  void parse(const std::vector<std::string>& arguments) {
+  void parse(std::vector<std::string> arguments) {
+    if (!arguments.empty() && arguments.front() == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
     std::vector<std::string> last_first;
     std::transform(arguments.rbegin(), arguments.rend(), std::back_inserter(last_first), shielded);
     app.parse(last_first);

@@ -1,14 +1,12 @@
 // remove, hold, release and edit.
-#include <algorithm>
 #include <map>
 #include <memory>
 
 #include <fmt/format.h>
 
-#include "classad/io/scan.h"
-#include "classad/parse.h"
 #include "classad/support/text.h"
 #include "collector/protocol.h"
+#include "tools/cli/job_edits.h"
 #include "tools/cli/job_id.h"
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
@@ -40,34 +38,6 @@ std::string held_by_user(const event_log::Stamp& stamp, std::string_view reason)
   return event_log::held(stamp, reason, kUserRequest);
 }
 
-bool is_attribute_name(std::string_view name) {
-  return !name.empty() && !classad::is_digit(name.front()) &&
-         std::ranges::all_of(name, classad::io::is_word_character);
-}
-
-// "NAME=VALUE", or "NAME VALUE" as condor_qedit takes them.
-classad::Ad parse_edits(std::span<const std::string> words) {
-  if (words.empty()) wrong_usage("say what to set, as in 'parley edit 12 JobPrio=5'");
-  classad::Ad edits;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string_view word = words[i];
-    const std::size_t equals = word.find('=');
-    const std::string name(trim(word.substr(0, equals)));
-    const bool has_value = equals != std::string_view::npos;
-    if (!is_attribute_name(name) || (!has_value && i + 1 == words.size())) {
-      wrong_usage(fmt::format("'{}' sets nothing; write NAME=VALUE after the jobs", word));
-    }
-    const std::string_view text = has_value ? word.substr(equals + 1) : words[++i];
-    classad::Expr value = classad::parse_expression(text, classad::Syntax::old_style, {name, 1, 1});
-    if (value.form() == classad::Form::reference) {
-      print_warnings(
-          {{{name}, fmt::format("{0} is an attribute; for text, write '\"{0}\"'", text)}});
-    }
-    edits.set(classad::Name(name), std::move(value));
-  }
-  return edits;
-}
-
 protocol::Action action_of(const Verb& verb, const ActionOptions& options, PoolClient& pool) {
   protocol::Action action{.constraint = all_of(options.constraints), .reason = options.reason};
   std::span<const std::string> rest = options.words;
@@ -78,7 +48,9 @@ protocol::Action action_of(const Verb& verb, const ActionOptions& options, PoolC
     action.ids.push_back(id->text());
   }
   if (verb.event == nullptr) {
-    action.set = parse_edits(rest);
+    Warnings warnings;
+    action.set = parse_edits(rest, warnings);
+    print_warnings(warnings);
   } else if (options.words.size() == 1 && !rest.empty()) {
     action.owner = rest.front();
   } else if (!rest.empty()) {

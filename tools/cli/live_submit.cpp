@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "tools/cli/listing.h"
 #include "tools/cli/output.h"
@@ -70,6 +71,14 @@ void add_total(std::vector<classad::Ad>& jobs) {
   for (classad::Ad& job : jobs) job = classad::Ad(base, {job.own().begin(), job.own().end()});
 }
 
+// HTCondor mends the mode as it copies the file. Parley runs it where it is.
+void warn_unless_executable(const classad::Ad& job, std::vector<std::string>& warnings) {
+  const std::string path = CellReader(wall_clock()).text(job, "Cmd");
+  if (access(path.c_str(), F_OK) != 0 || access(path.c_str(), X_OK) == 0) return;
+  warnings.push_back(
+      fmt::format("{} is not executable, so its jobs will be held; run chmod +x on it", path));
+}
+
 std::string send_until_answered(PoolClient& pool, const http::Request& request,
                                 std::int64_t cluster) {
   using Clock = std::chrono::steady_clock;
@@ -109,6 +118,7 @@ protocol::Receipt queue_jobs(PoolClient& pool, std::int64_t cluster,
   SubmitEvents events(cluster, jobs, pool.identity().schedd);
   protocol::Receipt receipt = protocol::decode_receipt(send_until_answered(pool, request, cluster));
   events.write(receipt.warnings);
+  warn_unless_executable(jobs.front(), receipt.warnings);
   return receipt;
 }
 

@@ -40,6 +40,11 @@ std::string PoolClient::send(const http::Request& request, std::chrono::millisec
     try {
       response = client_.send(request, timeout);
     } catch (const http::Unreachable& error) {
+      // In a script, the line before may have started the server.
+      if (!error.connected() && !endpoint().remote && tries < kMostTries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50 << tries));
+        continue;
+      }
       const std::string advice =
           error.connected() ? "see the server's log" : how_to_start(endpoint());
       throw http::Unreachable(error.diagnostic().message + "; " + advice, error.connected());

@@ -99,10 +99,12 @@ bool DefinitionOptions::has_plain_flags() const {
 }
 
 Definition DefinitionOptions::from_flags() const {
-  if (!(cpus_ || gpus_) || duration_.empty() || !(by_ || from_)) {
+  if (!(cpus_ || gpus_) || duration_.empty()) {
     wrong_usage(
         "say what to book, as in --cpus 64 --for 2h --by \"2027-01-08 09:00\", or give --file");
   }
+  if (!by_ && !from_)
+    wrong_usage("say when: by what time with --by, or from what time with --from");
   const reservations::Stage stage = stage_from_flags();
   return {.arrival = from_,
           .deadline = by_ ? *by_ : *from_ + std::min(stage.duration, config::kLongestPlan),

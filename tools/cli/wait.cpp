@@ -6,7 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "classad/support/numbers.h"
+#include "classad/support/text.h"
 #include "collector/protocol.h"
+#include "config/quantities.h"
 #include "tools/cli/books.h"
 #include "tools/cli/job_id.h"
 #include "tools/cli/listing.h"
@@ -20,7 +23,7 @@ using protocol::ClusterStatus;
 struct WaitOptions {
   PoolOptions pool;
   std::string id;
-  std::optional<double> timeout;
+  std::string timeout;
   bool json = false;
 };
 
@@ -99,12 +102,17 @@ std::string describe_counts(const ClusterStatus& status) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+double timeout_in(const std::string& text) {
+  if (const auto seconds = parse_number<double>(trim(text)); seconds >= 0.0) return *seconds;
+  if (const auto seconds = config::parse_duration(text)) return static_cast<double>(*seconds);
+  wrong_usage(fmt::format("--timeout takes seconds or a length such as 10m, not '{}'", text));
+}
+
 void run_wait(const WaitOptions& options) {
   const std::optional<JobId> id = JobId::parse(options.id);
   if (!id)
     wrong_usage(fmt::format("'{}' is not a cluster; write 12, or 12.0 for a job", options.id));
-  const double timeout = options.timeout.value_or(HUGE_VAL);
-  if (timeout < 0) wrong_usage("--timeout takes seconds, from 0");
+  const double timeout = options.timeout.empty() ? HUGE_VAL : timeout_in(options.timeout);
 
   PoolClient pool(options.pool.endpoint());
   const ClusterStatus status = await_settled(
@@ -132,7 +140,7 @@ void add_wait_command(Command& parley) {
   const auto options = std::make_shared<WaitOptions>();
   Command command = parley.subcommand("wait", "Wait for a cluster; exit 0 if all its jobs did");
   command.text("CLUSTER", options->id, "", "12, or 12.0 for one job", Need::required);
-  command.number("--timeout", options->timeout, "Give up after this many seconds");
+  command.text("--timeout", options->timeout, "LENGTH", "Give up after this long, as in 90 or 10m");
   command.flag("--json", options->json, "Print JSON");
   options->pool.add_to(command);
   command.on_run([options] { run_wait(*options); });

@@ -189,14 +189,21 @@ PressureLimits pressure_limits(StartdKnobs& knobs) {
   return limits;
 }
 
-void set_given_attribute(Ad& machine, std::string_view given) {
+void set_given_attribute(Ad& machine, std::string_view given, Warnings& warnings) {
   const std::size_t equals = given.find('=');
   const std::string_view name = trim(given.substr(0, equals));
   try {
     if (equals == std::string_view::npos || !config::is_macro_name(name)) {
       throw Error(R"(write it as in 'Rack = "r7"')");
     }
-    machine.set(Name(name), parsed(given.substr(equals + 1)));
+    const std::string_view text = trim(given.substr(equals + 1));
+    const Expr value = parsed(text);
+    if (value.form() == classad::Form::reference && text.find('.') == std::string_view::npos) {
+      warnings.push_back(
+          {{"--attribute"},
+           fmt::format("{1} is an attribute; for text, write '{0} = \"{1}\"'", name, text)});
+    }
+    machine.set(Name(name), value);
   } catch (const Error& error) {
     throw Error(fmt::format("--attribute {} is not NAME = EXPRESSION: {}", config::excerpt(given),
                             error.diagnostic().message));
@@ -250,7 +257,7 @@ Offer make_offer(const Options& options, const config::Configuration& configurat
   Ad& machine = offer.machine;
   set_knob_attributes(machine, knobs, warnings);
   set_taints(machine, knobs);
-  for (const std::string& given : options.attributes) set_given_attribute(machine, given);
+  for (const std::string& given : options.attributes) set_given_attribute(machine, given, warnings);
   set_requirements(machine, identity);
 
   Amounts amounts = usual_resources(options, knobs, hardware);
