@@ -114,9 +114,12 @@ void Conversation::deliver_one(const Delivery& delivery) {
   // that look tells it that no job is left, lest it flock. So an empty list comes before the last.
   const bool sends_list = delivery.matches.size() > 2;
   if (sends_list && !has_requests()) return;
+  classad::Ad slot;
   for (const Delivery::Match& match : delivery.matches) {
     if (sends_list && &match == &delivery.matches.back()) connection_->queue(kSendRequests, 0);
-    connection_->queue(kMatch, match.claim_ids, match.slot);
+    slot = match.slot;
+    for (const auto& [name, expr] : match.changes) slot.set(name, expr);
+    connection_->queue(kMatch, match.claim_ids, slot);
   }
   for (const Delivery::Refusal& refusal : delivery.refusals) {
     std::string text = refusal.text;

@@ -26,6 +26,7 @@ struct Delivery {
   struct Match {
     wire::Secret claim_ids;  // the slot's, then its victims'
     classad::Ad slot;
+    std::vector<classad::Attribute> changes;  // to `slot`
   };
   struct Refusal {
     std::string text;

@@ -50,7 +50,8 @@ class Pool::Impl {
     const std::optional<std::int64_t> started = collector_.start_time();
 
     claim_ids_ = std::move(slots.claim_ids);
-    survey.machines = memory_.complete(std::move(slots.machines), started, now);
+    survey.machines = settings_.once ? std::move(slots.machines)
+                                     : memory_.complete(std::move(slots.machines), started, now);
     survey.blank =
         survey.machines.empty() && now - started.value_or(now) < settings_.update_interval;
     survey.submitters = std::move(submitters.ads);
@@ -142,9 +143,7 @@ class Pool::Impl {
       const std::string_view end = &victim == &offer.victims.back() ? " " : "";
       ids = wire::Secret(fmt::format("{} {}{}", ids.reveal(), more.reveal(), end));
     }
-    Delivery::Match match{std::move(ids), slot.ad};
-    for (const auto& [name, expr] : offer.changes) match.slot.set(name, expr);
-    return match;
+    return {std::move(ids), slot.ad, offer.changes};
   }
 
   Settings settings_;

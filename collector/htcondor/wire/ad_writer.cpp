@@ -10,15 +10,15 @@ namespace {
 
 // HTCondor keeps an ad as an array with the short names first, and so takes it in faster if it
 // arrives that way.
-bool is_sent_before(classad::Name a, classad::Name b) {
-  return std::pair(a.text().size(), a.key()) < std::pair(b.text().size(), b.key());
+std::uint64_t place_of(classad::Name name) {
+  return std::uint64_t{name.text().size()} << 32 | name.key();
 }
 
-std::vector<const classad::Attribute*> in_sending_order(const classad::Ad& ad) {
-  std::vector<const classad::Attribute*> own;
+auto in_sending_order(const classad::Ad& ad) {
+  std::vector<std::pair<std::uint64_t, const classad::Attribute*>> own;
   own.reserve(ad.own().size());
-  for (const classad::Attribute& attribute : ad.own()) own.push_back(&attribute);
-  std::ranges::sort(own, is_sent_before, &classad::Attribute::name);
+  for (const classad::Attribute& each : ad.own()) own.emplace_back(place_of(each.name), &each);
+  std::sort(own.begin(), own.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   return own;
 }
 
@@ -33,24 +33,24 @@ void AdWriter::put(const classad::Ad& ad) {
   }
   static const Base no_base;
   const Base& base = ad.base() != nullptr ? encoded_base(ad) : no_base;
-  std::string encoded;
-  std::size_t count = base.names.size() + ad.own().size();
+  encoded_.clear();
+  std::size_t count = base.places.size() + ad.own().size();
   std::size_t next = 0;
-  const auto inherit_up_to = [&](std::size_t end) {
-    encoded.append(base.encoded, base.starts[next], base.starts[end] - base.starts[next]);
-    next = end;
+  const auto inherit_before = [&](std::uint64_t place) {
+    const std::size_t start = base.starts[next];
+    while (next < base.places.size() && base.places[next] < place) ++next;
+    encoded_.append(base.encoded, start, base.starts[next] - start);
   };
-  for (const classad::Attribute* own : in_sending_order(ad)) {
-    const auto place = std::ranges::lower_bound(base.names, own->name, is_sent_before);
-    inherit_up_to(place - base.names.begin());
-    if (place != base.names.end() && *place == own->name) {
+  for (const auto& [place, own] : in_sending_order(ad)) {
+    inherit_before(place);
+    if (next < base.places.size() && base.places[next] == place) {
       ++next;
       --count;
     }
-    encode(*own, encoded);
+    encode(*own, encoded_);
   }
-  inherit_up_to(base.names.size());
-  channel_.put_integer(static_cast<std::int64_t>(count)).put_bytes(encoded);
+  inherit_before(UINT64_MAX);
+  channel_.put_integer(static_cast<std::int64_t>(count)).put_bytes(encoded_);
 }
 
 void AdWriter::encode(const classad::Attribute& attribute, std::string& out) {
@@ -58,20 +58,20 @@ void AdWriter::encode(const classad::Attribute& attribute, std::string& out) {
   if (!channel_.packets().is_encrypted() && is_secret_attribute(name.text())) {
     throw Error("a secret cannot be sent to it without encryption");
   }
-  std::string line = std::string(name.text()) + " = ";
+  line_.assign(name.text()).append(" = ");
   if (expr.literal()) {
-    line += unparse(expr, classad::Syntax::old_style);
+    line_ += unparse(expr, classad::Syntax::old_style);
   } else {
-    line += tree_text(expr);
+    line_ += tree_text(expr);
   }
-  channel_.encode_text(line, out);
+  channel_.encode_text(line_, out);
 }
 
 const AdWriter::Base& AdWriter::encoded_base(const classad::Ad& ad) {
   if (const auto found = bases_.find(ad.base()); found != bases_.end()) return found->second;
   Base base{.keeper = ad};
-  for (const classad::Attribute* attribute : in_sending_order(*ad.base())) {
-    base.names.push_back(attribute->name);
+  for (const auto& [place, attribute] : in_sending_order(*ad.base())) {
+    base.places.push_back(place);
     encode(*attribute, base.encoded);
     base.starts.push_back(base.encoded.size());
   }

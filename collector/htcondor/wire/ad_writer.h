@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,8 +21,8 @@ class AdWriter {
 
  private:
   struct Base {
-    classad::Ad keeper;                // so that no other base takes its address
-    std::vector<classad::Name> names;  // in the order of sending
+    classad::Ad keeper;                 // so that no other base takes its address
+    std::vector<std::uint64_t> places;  // in the order of sending
     std::string encoded;
     std::vector<std::size_t> starts = {0};  // of each attribute, and then the end
   };
@@ -37,6 +38,8 @@ class AdWriter {
   std::unordered_map<const classad::Ad*, Base> bases_;
   std::unordered_map<classad::Expr, std::string, TreeHash> trees_;
   std::size_t remembered_bytes_ = 0;
+  std::string line_;  // These two are kept only for their room.
+  std::string encoded_;
 };
 
 }  // namespace parley::wire
