@@ -188,7 +188,10 @@ class Pool:
         command = ["time", "-o", usage, "-f", "%e %U %S %M", self.arguments.parley, "negotiate", "--json",
                    "--pool", f"127.0.0.1:{self.port}", "--token", self.home / "token", "--config", self.home / "config",
                    "--priorities", self.snapshot / "priorities.ads", *options]
-        plan = json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout)
+        process = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+        if process.returncode != 0:
+            raise RuntimeError(process.stderr)
+        plan = json.loads(process.stdout)
         wall, user, system, kilobytes = map(float, usage.read_text().split())
         steps = ", ".join(f"{step} {seconds:.2f}" for step, seconds in plan["seconds"].items())
         return plan, Cycle(len(plan["matches"]), wall, user + system, kilobytes / 1000, steps)
