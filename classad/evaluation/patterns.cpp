@@ -152,6 +152,9 @@ Patterns::Outcome Patterns::match(const Pattern& pattern, std::string_view subje
   }
   if (result == PCRE2_ERROR_NOMATCH) return {false, state_->meter.work};
   if (result < 0) return {std::nullopt, state_->meter.work};
+  // A group that is called from a lookaround can still use \K, and so start the match anywhere.
+  const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(state_->groups.get());
+  if (bounds[0] < start.offset || bounds[0] > bounds[1]) return {std::nullopt, state_->meter.work};
   state_->subject = subject;
   state_->group_count = result == 0 ? kKeptGroups : static_cast<std::size_t>(result);
   return {true, state_->meter.work};
