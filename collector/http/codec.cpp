@@ -1,6 +1,7 @@
 #include "collector/http/codec.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -69,7 +70,12 @@ struct Decoder<Message>::State {
   std::size_t put(std::string_view input) {
     const bool in_header = !parser.is_header_done();
     boost::beast::error_code fault;
-    const std::size_t taken = parser.put(boost::asio::buffer(input), fault);
+    std::size_t taken = 0;
+    try {
+      taken = parser.put(boost::asio::buffer(input), fault);
+    } catch (const std::length_error&) {
+      header_too_large();  // Beast's limit on the header leaves out fields after the last chunk.
+    }
     if (in_header) header_bytes += taken;
     // A line without an end, also among chunks, must not pile up.
     const bool line_too_long =

@@ -212,6 +212,14 @@ TEST_CASE("a request that is too large, or from a stranger, is refused unread") 
   CHECK_THAT(verdict(server.local()), StartsWith("429") && Contains("1 MiB"));
 }
 
+TEST_CASE("a field after the last chunk is limited as the header is") {
+  const EchoServer server;
+  const RawConnection caller(server.local(),
+                             "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX: " +
+                                 std::string(66'000, 'x') + "\r\n\r\n");
+  CHECK_THAT(caller.read_some(), StartsWith("HTTP/1.1 431"));
+}
+
 TEST_CASE("connections are limited, in all and for each peer, and each door counts for itself") {
   const bool in_all = GENERATE(false, true);
   const bool tls = GENERATE(false, true);
