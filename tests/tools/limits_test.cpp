@@ -112,6 +112,7 @@ std::vector<Boundary> boundaries() {
       {"Terms in one list", submit, [](size_t n) { return job_with("spread = " + numbered(n - 1, "K@, ") + "Rack"); }, "at most 32"},
       {"A job's tolerations", submit, [](size_t n) { return job_with("tolerations = " + numbered(n - 1, "t@, ") + "t"); }, "at most 256"},
       {"Preferred machines", submit, [](size_t n) { return job_with("preferred_machines = " + numbered(n, "m@ ")); }, "1 to 10000 names"},
+      {"GPUs that a worker offers", "config check --config in", [=](size_t n) { return "MACHINE_RESOURCE_GPUs = " + count(n); }, "at most 1024 GPUs"},
       {"Stages of a booking", book, [](size_t n) { return booking_with("", numbered(n, R"({"duration": 60},)")); }, "give 1 to 100"},
       {"Days to a deadline", book, [](size_t n) { return booking_with("", R"({"duration": 60})", "a", n * 86'400); }, "over 3660 days"},
       {"A booking's id", book, [](size_t n) { return booking_with("", R"({"duration": 60})", filler(n)); }, "up to 128"},
@@ -190,8 +191,12 @@ TEST_CASE("input past a stated limit is refused, and input at it is not") {
 
 TEST_CASE("the page's other figures are the code's, and no row goes unchecked") {
   // server_limits_test.cpp has these.
-  std::set<string> checked{"A reason for a hold, a removal or a cordon", "A user's name",
-                           "A slot's name", "New attribute names from one user"};
+  std::set<string> checked{"A reason for a hold, a removal or a cordon",
+                           "A user's name",
+                           "A slot's name",
+                           "New attribute names from one user",
+                           "Rows in a page of the dashboard",
+                           "A search in the dashboard"};
   for (const Boundary& limit : boundaries()) checked.insert(limit.row);
   for (const auto& [row, figure] : constants()) {
     CAPTURE(row);

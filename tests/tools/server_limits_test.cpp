@@ -61,6 +61,11 @@ TEST_CASE("names and reasons may be as long as stated, and a pool has so many sl
     CHECK(pool.run({"hold", cluster, "--reason", reason}).status == status);
     CHECK(pool.run({"token", "create", text("A user's name")}).status == status);
     CHECK(advertise_slot(admin, text("A slot's name")).ok() == (beyond == 0));
+    const std::size_t rows = stated_limits().at("Rows in a page of the dashboard") + beyond;
+    const std::string users = "/v1/dashboard/users";
+    CHECK(admin.send({"GET", users, {{"limit", std::to_string(rows)}}}).ok() == (beyond == 0));
+    CHECK(admin.send({"GET", users, {{"search", text("A search in the dashboard")}}}).ok() ==
+          (beyond == 0));
   }
   CHECK_THAT(advertise_slot(admin, "second").body, Contains("MAX_SLOTS, which is 1"));
   CHECK(advertise_slot(admin, std::string(stated_limits().at("A slot's name"), 'x')).ok());
