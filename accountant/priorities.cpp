@@ -28,6 +28,15 @@ bool has_figures(const Ad& entry) {
   return std::ranges::any_of(kFigures, [&](Name name) { return entry.find(name) != nullptr; });
 }
 
+// The term that an attribute is a misspelling of, if any.
+std::optional<std::string_view> term_meant(std::string_view attribute) {
+  static constexpr std::array<std::string_view, 4> kTerms{"Priority", "PriorityFactor", "Floor",
+                                                          "Ceiling"};
+  if (equal_ignoring_case(attribute, "Factor")) return "PriorityFactor";
+  const std::optional<std::string_view> term = nearest(attribute, kTerms);
+  return term && !equal_ignoring_case(*term, attribute) ? term : std::nullopt;
+}
+
 class PriorityImporter {
  public:
   PriorityImporter(Standings& standings, const config::Policy& policy, Warnings& warnings)
@@ -107,6 +116,7 @@ class PriorityImporter {
     if (!has_figures(entry.ad)) {
       warn(entry, "it sets nothing; give Priority, PriorityFactor, Floor or Ceiling");
     }
+    warn_of_misspellings(entry);
     SubmitterStanding& standing = standings_.submitters[entry.name];
     // HTCondor writes a factor of 0 where none is set.
     if (const auto factor = figure(entry, "PriorityFactor"); factor > 0.0) standing.factor = factor;
@@ -119,6 +129,16 @@ class PriorityImporter {
     if (const auto seconds = accumulated(entry)) standing.accumulated_seconds = *seconds;
     if (standing.ceiling && standing.floor > *standing.ceiling) {
       warn(entry, "Floor is above Ceiling; the ceiling holds");
+    }
+  }
+
+  void warn_of_misspellings(const Entry& entry) {
+    for (const classad::Attribute& attribute : entry.ad.by_key()) {
+      const std::string_view name = attribute.name.text();
+      if (!spellings_.insert(name).second) continue;
+      if (const auto meant = term_meant(name)) {
+        warn(entry, fmt::format("{} is ignored; did you mean {}?", name, *meant));
+      }
     }
   }
 
@@ -168,6 +188,7 @@ class PriorityImporter {
   classad::Evaluator evaluator_{standings_.time.value_or(0)};
   std::set<std::string> group_names_;  // lower-cased
   std::set<std::string> seen_;
+  std::set<std::string_view> spellings_;  // of the attributes met so far
   std::map<std::string, double> group_seconds_;
   bool rolled_up_ = false;
 };

@@ -1,5 +1,5 @@
 parley_library(collector
-  ad_store.cpp fields.cpp placement_protocol.cpp
+  ad_store.cpp fields.cpp misquotes.cpp placement_protocol.cpp
   plan_reports.cpp plan_requests.cpp plan_tables.cpp protocol.cpp
   usage_protocol.cpp)
 target_link_libraries(parley_collector PUBLIC Parley::reservations)

@@ -9,6 +9,7 @@
 #include "classad/support/text.h"
 #include "classad/unparse.h"
 #include "collector/literals.h"
+#include "collector/misquotes.h"
 #include "negotiator/placement/daemons.h"
 #include "negotiator/pool/attributes.h"
 #include "negotiator/pool/prefetch.h"
@@ -40,6 +41,7 @@ struct MachineAds {
     return fmt::format("this slot{}{} has no Name that is a string", host.empty() ? "" : " of ",
                        host);
   }
+  static TypedAttributes typed_attributes() { return typed_slot_attributes(); }
   static std::string_view identity(const Machine& machine) { return machine.name; }
   static std::string label(const Machine& machine) { return "slot " + machine.name; }
 };
@@ -61,6 +63,7 @@ struct JobAds {
   static std::string why_unidentified(const Job&) {
     return "this job has no ClusterId and ProcId that are whole numbers";
   }
+  static TypedAttributes typed_attributes() { return typed_job_attributes(); }
   static auto identity(const Job& job) {
     return std::tie(job.id.cluster, job.id.proc, job.id.schedd);
   }
@@ -102,6 +105,7 @@ class Intake {
   enum class Fate { kept, other_type, unidentified, repeated };
   struct Mark {
     Fate fate = Fate::kept;
+    bool misquoted = false;
     std::size_t hash = 0;
   };
 
@@ -109,7 +113,8 @@ class Intake {
     const std::string_view type = text_in(record.ad, attr().my_type);
     if (!type.empty() && !Kind::is_type(type)) return {Fate::other_type};
     if (!Kind::identify(record)) return {Fate::unidentified};
-    return {Fate::kept, boost::hash_value(Kind::identity(record))};
+    return {Fate::kept, has_misquote(record.ad, Kind::typed_attributes()),
+            boost::hash_value(Kind::identity(record))};
   }
 
   void add(classad::AdFile& file, std::string_view file_name) {
@@ -129,6 +134,7 @@ class Intake {
                      }
                    });
     warn_of_omissions(file, first);
+    warn_of_misquotes(first);
     file = {};
   }
 
@@ -153,6 +159,16 @@ class Intake {
                            fmt::format("this holds {} ads, but no {} ads; is it the right file?",
                                        text_in(records_.back().ad, attr().my_type), Kind::kType)});
     }
+  }
+
+  void warn_of_misquotes(std::size_t first) {
+    Misquotes misquotes;
+    for (std::size_t place = first; place < records_.size(); ++place) {
+      if (!marks_[place].misquoted) continue;
+      const Record& record = records_[place];
+      misquotes.add(record.ad, Kind::typed_attributes(), record.origin.location());
+    }
+    misquotes.report(warnings_);
   }
 
   void drop_repeats() {

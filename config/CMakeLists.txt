@@ -12,5 +12,6 @@ parley_library(config
   submit/cluster.cpp submit/draft.cpp submit/environment.cpp submit/macros.cpp
   submit/named_rules.cpp submit/process_rules.cpp submit/queue.cpp submit/request_rules.cpp
   submit/requirements.cpp submit/scheduling_rules.cpp submit/slice.cpp submit/submit.cpp
-  submit/placement_rules.cpp submit/submitter_host.cpp submit/words.cpp)
+  submit/placement_rules.cpp submit/submitter_host.cpp submit/words.cpp
+  quoting.cpp)
 target_link_libraries(parley_config PUBLIC parley_classad)

@@ -8,6 +8,7 @@
 #include "classad/support/slips.h"
 #include "classad/support/text.h"
 #include "config/macro/syntax.h"
+#include "config/quoting.h"
 
 namespace parley::config {
 namespace {
@@ -79,6 +80,19 @@ UserList listed_users(const Setting<std::string>& list) {
   return UserList::of(list.value);
 }
 
+void KnobReader::warn(Diagnostic warning) {
+  if (warnings_ == nullptr || !said_.insert(warning.message).second) return;
+  warnings_->push_back(std::move(warning));
+}
+
+void KnobReader::warn_if_vanished(std::string_view knob, const Setting<std::string>& setting) {
+  if (!setting.value.empty() || setting.where.file.empty()) return;
+  const std::string& written = macros().find(knob)->text;
+  if (written.empty() || written.ends_with(":)")) return;  // $(NAME:) may be empty.
+  warn({setting.where, fmt::format("{} = {} expands to nothing, so it is not set", setting.knob,
+                                   excerpt(written))});
+}
+
 Setting<std::string> KnobReader::text(std::string_view knob) {
   const Macro* macro = macros().find(knob);
   if (macro == nullptr) return {{}, std::string(knob)};
@@ -87,6 +101,7 @@ Setting<std::string> KnobReader::text(std::string_view knob) {
 
 Setting<std::string> KnobReader::text_or_default(std::string_view knob) {
   Setting<std::string> setting = text(knob);
+  warn_if_vanished(knob, setting);
   const Macro* usual = macros().find_default(knob);
   if (!setting.value.empty() || usual == nullptr) return setting;
   return {usual->text, usual->name};
@@ -112,15 +127,15 @@ Setting<std::optional<double>> KnobReader::number(std::string_view knob, Range r
     refuse(setting, fmt::format("is not a number; {}", number_remedy(setting.value)));
   }
   if (const auto complaint = range_complaint(*amount, range)) refuse(setting, *complaint);
-  if (const auto doubt = doubt_about(setting.value, *amount, range);
-      doubt && warnings_ != nullptr) {
-    warnings_->push_back(complain(setting, *doubt));
+  if (const auto doubt = doubt_about(setting.value, *amount, range)) {
+    warn(complain(setting, *doubt));
   }
   return with_value(setting, amount);
 }
 
 Setting<std::optional<classad::Expr>> KnobReader::expression(std::string_view knob) {
   const Setting<std::string> setting = text(knob);
+  warn_if_vanished(knob, setting);
   std::optional<classad::Expr> expr;
   try {
     if (!setting.value.empty()) {
@@ -130,6 +145,9 @@ Setting<std::optional<classad::Expr>> KnobReader::expression(std::string_view kn
     const Diagnostic& fault = error.diagnostic();
     refuse(setting, fmt::format("is not an expression: at column {}, {}", fault.where.column,
                                 fault.message));
+  }
+  if (const auto slip = expr ? quoting_slip(*expr, Wanted::expression) : std::nullopt) {
+    warn({setting.where, fmt::format("{} {}", setting.knob, *slip)});
   }
   return with_value(setting, std::move(expr));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,7 +18,7 @@ enum class Range { non_negative, positive, fraction };
 // Reads knobs as typed values. One that is invalid throws Error with its place and a remedy.
 class KnobReader {
  public:
-  // `warnings`, if given, hears of numbers that may not be what was meant.
+  // `warnings`, if given, hears of values that may not be what was meant.
   explicit KnobReader(Expander expander, Warnings* warnings = nullptr)
       : expander_(std::move(expander)), warnings_(warnings) {}
 
@@ -36,8 +37,13 @@ class KnobReader {
   Setting<std::optional<classad::Expr>> expression(std::string_view knob);
 
  private:
+  // Says a thing once, however often its knob is read.
+  void warn(Diagnostic warning);
+  void warn_if_vanished(std::string_view knob, const Setting<std::string>& setting);
+
   Expander expander_;
   Warnings* warnings_;
+  std::set<std::string> said_;
 };
 
 // "KNOB = "text" <complaint>"

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/support/slips.h"
 #include "config/knob_reader.h"
 #include "config/macro/syntax.h"
 #include "config/quantities.h"
@@ -64,7 +65,9 @@ class PlanKnobs {
 
   std::int64_t seconds(std::string_view name, std::int64_t least) {
     const Setting<std::string> setting = knobs_.text_or_default(knob(name));
-    const std::optional<std::int64_t> written = parse_duration(setting.value);
+    // The reader of plain numbers warns of "86.400".
+    const std::optional<std::int64_t> written =
+        point_slip_in(setting.value) ? std::nullopt : parse_duration(setting.value);
     const std::int64_t length =
         written ? *written : whole_number(setting.knob, Range::non_negative);
     if (length < least || length > kLongestPlan) {

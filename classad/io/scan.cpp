@@ -12,7 +12,7 @@ namespace {
 
 constexpr auto kShapesOutline = [] {
   std::array<bool, 256> table{};
-  for (const char c : std::string_view("[]{}\"'/#,;")) table[c] = true;
+  for (const char c : std::string_view("[]{}()\"'/#,;")) table[c] = true;
   return table;
 }();
 
@@ -107,6 +107,7 @@ std::size_t skip_quoted(std::string_view text, std::size_t from) {
 
 std::size_t find_delimiter(std::string_view text, std::size_t from, char separator) {
   std::size_t depth = 0;
+  int parentheses = 0;  // A call's arguments may have semicolons between them.
   for (std::size_t at = from; at < text.size();) {
     const char c = text[at];
     if (!kShapesOutline[static_cast<unsigned char>(c)]) {
@@ -115,9 +116,12 @@ std::size_t find_delimiter(std::string_view text, std::size_t from, char separat
       at = skip_quoted(text, at);
     } else if (c == '/' || c == '#') {
       at = std::max(skip_comment(text, at), at + 1);
+    } else if (c == '(' || c == ')') {
+      parentheses += c == '(' ? 1 : -1;
+      ++at;
     } else {
       const bool closes = c == ']' || c == '}';
-      if (depth == 0 && (closes || c == separator)) return at;
+      if (depth == 0 && (closes || (c == separator && parentheses <= 0))) return at;
       if (closes) --depth;
       if (c == '[' || c == '{') ++depth;
       ++at;

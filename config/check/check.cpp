@@ -8,6 +8,7 @@
 #include "config/check/expressions.h"
 #include "config/check/knobs.h"
 #include "config/knob_reader.h"
+#include "config/macro/syntax.h"
 
 namespace parley::config {
 namespace {
@@ -29,8 +30,8 @@ bool follows_from_invalid_list(const Finding& finding, const Reading& reading) {
 void add_readers_findings(const Reading& reading, Findings& findings) {
   std::set<std::string> topics;
   for (const Finding& finding : findings) {
-    const std::string_view kind = finding.kind;
-    if (kind == "unknown-group" || kind == "misspelt" || kind == "missing-parent") {
+    if (is_among(finding.kind,
+                 "unknown-group misspelt missing-parent bad-expression undefined-macro")) {
       topics.insert(topic_of(finding));
     }
   }

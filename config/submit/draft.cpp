@@ -90,6 +90,14 @@ Expr Draft::expression(const Setting& setting) {
   return setting.read_with([this](const std::string& text) { return parsed(text); });
 }
 
+Expr Draft::expression(const Setting& setting, config::Wanted wanted) {
+  Expr expr = expression(setting);
+  if (const auto slip = config::quoting_slip(expr, wanted)) {
+    warn(setting, fmt::format("this {}", *slip));
+  }
+  return expr;
+}
+
 void Draft::check_separators(const Setting& setting) {
   const auto comma = comma_slip_in(setting.text);
   if (comma && classad::is_digit(setting.text.front()) &&

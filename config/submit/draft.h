@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/macro/expander.h"
+#include "config/quoting.h"
 #include "config/submit/macros.h"
 #include "config/submit/submitter_host.h"
 
@@ -60,6 +61,8 @@ class Draft {
 
   // These refuse a value of another kind.
   classad::Expr expression(const Setting& setting);
+  // This one also warns of quotes too many or too few.
+  classad::Expr expression(const Setting& setting, config::Wanted wanted);
   std::int64_t integer(const Setting& setting);
   bool truth(const Setting& setting);
   // Text that Parley wrote.

@@ -146,6 +146,21 @@ std::string_view attribute_warning(std::string_view attribute) {
   return is_among(attribute, "SingularityImage") ? kNoContainers : "";
 }
 
+std::optional<config::Wanted> type_of_attribute(std::string_view attribute) {
+  using enum config::Wanted;
+  if (is_among(attribute, "Requirements Rank RequireGPUs")) return expression;
+  if (is_among(attribute,
+               "RequestCpus RequestMemory RequestDisk RequestGPUs JobPrio MaxJobRetirementTime"))
+    return number;
+  if (is_among(attribute, "NiceUser")) return truth;
+  if (is_among(attribute,
+               "AccountingGroup AcctGroup AcctGroupUser ConcurrencyLimits PriorityClass "
+               "ProjectName JobBatchName")) {
+    return text;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_identifier(std::string_view text) {
@@ -159,6 +174,7 @@ NamedRule attribute_rule(std::string_view name) {
   const std::string attribute(name.substr(kPrefix.size()));
   const bool is_reserved =
       is_among(attribute, "MyType ClusterId ProcId GlobalJobId Owner User QDate");
+  const std::optional<config::Wanted> wanted = type_of_attribute(attribute);
   return [=, macro = std::string(name), warning = attribute_warning(attribute)](Draft& draft) {
     const auto setting = draft.macro(macro);
     if (!setting) return;
@@ -167,7 +183,8 @@ NamedRule attribute_rule(std::string_view name) {
     }
     if (is_reserved) return draft.warn(*setting, "Parley sets this itself, so the line is ignored");
     if (!warning.empty()) draft.warn(*setting, warning);
-    draft.set(attribute, setting->text.empty() ? classad::Expr() : draft.expression(*setting));
+    if (setting->text.empty()) return draft.set(attribute, classad::Expr());
+    draft.set(attribute, wanted ? draft.expression(*setting, *wanted) : draft.expression(*setting));
   };
 }
 

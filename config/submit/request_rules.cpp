@@ -132,8 +132,8 @@ void set_gpus(Draft& draft) {
 
   std::vector<Expr> tests;
   if (const auto test = draft.command({"require_gpus", "RequireGPUs"}); applies(test)) {
-    tests.emplace_back(
-        classad::Unary{classad::UnaryOperator::parentheses, draft.expression(*test)});
+    tests.emplace_back(classad::Unary{classad::UnaryOperator::parentheses,
+                                      draft.expression(*test, config::Wanted::expression)});
   }
   for (const GpuBound& bound : kGpuBounds) {
     const auto setting = draft.command({bound.command, bound.attribute});
@@ -202,7 +202,8 @@ NamedRule resource_rule(std::string_view name) {
     // Without a request it stays unread, and is reported as such.
     if (!draft.command({"request_" + resource})) return;
     const auto test = draft.command({"require_" + resource});
-    if (test) draft.set("Require" + resource, draft.expression(*test));
+    if (!test) return;
+    draft.set("Require" + resource, draft.expression(*test, config::Wanted::expression));
   };
 }
 

@@ -62,7 +62,7 @@ void set_requirements(Draft& draft, std::span<const classad::Attribute> requests
   std::vector<classad::Expr> clauses;
   classad::Expr own;
   if (const auto given = draft.command({"requirements"})) {
-    own = draft.expression(*given);
+    own = draft.expression(*given, config::Wanted::expression);
     clauses.emplace_back(classad::Unary{classad::UnaryOperator::parentheses, own});
   }
   // The executable is taken to be built for the host that submits it.

@@ -42,7 +42,8 @@ void set_priority(Draft& draft) {
 
 void set_rank(Draft& draft) {
   const auto rank = draft.command({"rank", "preferences"});
-  draft.set("Rank", rank ? draft.expression(*rank) : classad::Expr(classad::Value::real(0)));
+  draft.set("Rank", rank ? draft.expression(*rank, config::Wanted::expression)
+                         : classad::Expr(classad::Value::real(0)));
 }
 
 void set_batch_name(Draft& draft) {
@@ -57,8 +58,9 @@ std::string account_name(Draft& draft, std::initializer_list<std::string_view> n
   if (std::any_of(name->text.begin(), name->text.end(), is_space)) {
     name->refuse("a name holds no white space; give one word");
   }
-  if (name->text.starts_with('"'))
+  if (name->text.starts_with('"') || name->text.starts_with('\'')) {
     draft.warn(*name, "the quotes are part of the name; remove them");
+  }
   return name->text;
 }
 
@@ -73,7 +75,7 @@ void set_accounting(Draft& draft) {
     draft.warn(*nice, "accounting_group stands, so the job is not in the group nice-user");
   }
   if (const auto time = draft.command({"max_job_retirement_time", "MaxJobRetirementTime"})) {
-    draft.set("MaxJobRetirementTime", draft.expression(*time));
+    draft.set("MaxJobRetirementTime", draft.expression(*time, config::Wanted::number));
   } else if (is_nice) {
     draft.set_integer("MaxJobRetirementTime", 0);
   }

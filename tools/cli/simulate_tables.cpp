@@ -85,8 +85,9 @@ void print_booking_uses(const std::vector<simulator::BookingUse>& bookings) {
   std::string remarks;
   for (const simulator::BookingUse& one : bookings) {
     if (!one.reason.empty()) {
-      remarks += printable(fmt::format("Booking {} was {}{}.", one.id,
-                                       one.status == "refused" ? "refused: " : "", one.reason));
+      remarks += printable(fmt::format("Booking {} was {}{}{}", one.id,
+                                       one.status == "refused" ? "refused: " : "", one.reason,
+                                       one.reason.ends_with('?') ? "" : "."));
       remarks += '\n';
     }
     if (!one.extent) continue;

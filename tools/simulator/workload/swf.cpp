@@ -31,6 +31,12 @@ std::string advice_on_swf_field(std::string_view word) {
       "in an SWF trace -1 stands for unknown, and a comment begins with ';'");
 }
 
+// The job, its processors, its status, its user and its group. Times and sizes may have decimals.
+bool must_be_whole(std::size_t swf_field) {
+  constexpr std::array<std::size_t, 6> kWholeFields{1, 5, 8, 11, 12, 13};
+  return std::ranges::count(kWholeFields, swf_field) > 0;
+}
+
 }  // namespace
 
 // The fields that a replay uses. One that is unknown is -1.
@@ -107,12 +113,13 @@ void SwfParser::add_line(std::string_view text) {
 
 void SwfParser::add_comment(std::string_view comment) {
   const std::size_t colon = comment.find(':');
-  if (colon == std::string_view::npos || records_ > 0) return;
+  if (colon == std::string_view::npos) return;
   const std::string label = to_lower(trim(comment.substr(0, colon)));
   const std::vector<std::string_view> words = split_list(comment.substr(colon + 1), " \t\r");
   if (words.empty()) return;
   const std::optional<double> number = swf_number(words.front());
   if (label == "unixstarttime") {
+    // Where traces are joined, each counts from its own start.
     if (!number) throw Error(here_.location(), "UnixStartTime must be a number of seconds");
     start_time_ = std::llround(std::max(0.0, *number));
   } else if (label == "maxjobs" || label == "maxrecords") {
@@ -131,10 +138,13 @@ SwfParser::Line SwfParser::parse_line(std::string_view text) const {
   for (auto word = std::ranges::find_if_not(text, is_space); word != text.end(); ++count) {
     const auto end = std::find_if(word, text.end(), is_space);
     const std::optional<double> number = swf_number({word, end});
-    if (!number) {
+    const auto refuse = [&](std::string_view fault) {
       throw Error({std::string(here_.file), here_.line, std::size_t(word - text.begin()) + 1},
-                  fmt::format("field {} is no number, or too large; {}", count + 1,
-                              advice_on_swf_field({word, end})));
+                  fmt::format("field {} {}", count + 1, fault));
+    };
+    if (!number) refuse("is no number, or too large; " + advice_on_swf_field({word, end}));
+    if (*number != std::floor(*number) && must_be_whole(count + 1)) {
+      refuse("must be a whole number; write thousands with no separator");
     }
     if (count < kSwfFields) line.fields[count] = *number;
     word = std::find_if_not(end, text.end(), is_space);
