@@ -98,7 +98,7 @@ void add_usage_command(Command& parley) {
   command.on_run([options] { run_usage(*options); });
   command.example("parley usage --since 2027-01-01 --by user");
   command.example("parley usage --user physics.ana@example.org --set-ceiling 64");
-  command.example("parley usage --userprio > priorities.sh");
+  command.example("parley usage --userprio");
 }
 
 }  // namespace parley::cli
