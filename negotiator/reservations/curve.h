@@ -140,6 +140,10 @@ class Curve {
     return result;
   }
 
+  // These walk only the keys within the other's span.
+  void operator+=(const Curve& other) { combine_in_place(other, std::plus<>()); }
+  void operator-=(const Curve& other) { combine_in_place(other, std::minus<>()); }
+
   friend Curve operator+(const Curve& a, const Curve& b) { return combine(a, b, std::plus<>()); }
   friend Curve operator-(const Curve& a, const Curve& b) { return combine(a, b, std::minus<>()); }
   friend Curve min(const Curve& a, const Curve& b) {
@@ -169,6 +173,23 @@ class Curve {
   }
   void append(std::int64_t time, const Value& value) {
     if (value != value_before(keys_.size())) keys_.push_back({time, value});
+  }
+
+  template <typename Function>
+  void combine_in_place(const Curve& other, Function function) {
+    if (other.empty()) return;
+    const Interval span{other.keys_.front().time, other.keys_.back().time};
+    const std::size_t first = first_after(span.start - 1);
+    std::vector<Key> changed;
+    const auto put = [&](std::int64_t time, const Value& value) {
+      const Value& before = changed.empty() ? value_before(first) : changed.back().value;
+      if (value != before) changed.push_back({time, value});
+    };
+    const Curve part = combine(within(span), other, function);
+    part.for_each_run(span, [&](Interval run, const Value& value) { put(run.start, value); });
+    put(span.end, at(span.end));
+    const auto gap = keys_.erase(keys_.begin() + first, keys_.begin() + first_after(span.end));
+    keys_.insert(gap, changed.begin(), changed.end());
   }
 
   std::vector<Key> keys_;

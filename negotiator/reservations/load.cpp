@@ -38,12 +38,12 @@ ResourceCurve highest_of(std::span<const ResourceCurve> curves) {
 }  // namespace
 
 void Load::add(std::span<const Use> uses) {
-  if (const ResourceCurve sum = one_off_sum(uses); !sum.empty()) once_ = once_ + sum;
+  once_ += one_off_sum(uses);
   std::ranges::copy_if(uses, std::back_inserter(recurring_), &Use::period);
 }
 
 void Load::remove(std::span<const Use> uses) {
-  if (const ResourceCurve sum = one_off_sum(uses); !sum.empty()) once_ = once_ - sum;
+  once_ -= one_off_sum(uses);
   for (const Use& use : uses) {
     if (use.period != 0) recurring_.erase(std::ranges::find(recurring_, use));
   }

@@ -16,7 +16,7 @@ class Load {
   Load() = default;
   explicit Load(std::span<const Use> uses) { add(uses); }
 
-  // Each takes one pass over the curve, however many uses it is given.
+  // Each takes one pass over the part of the curve that the uses span.
   void add(std::span<const Use> uses);
   void remove(std::span<const Use> uses);
 

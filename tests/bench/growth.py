@@ -91,7 +91,7 @@ GROWTHS = [
     Growth("one slot: attributes", 20_000, NEGOTIATE, lambda n: {"machines": slot(repeat(n, "A@ = @\n"))}),
     Growth("one slot: resources", 5_000, NEGOTIATE, lambda n: {
         "machines": slot(f'MachineResources = "Cpus {repeat(n, "R@ ")}"\n{repeat(n, "R@ = 1", chr(10))}')}),
-    Growth("one string", 4_000_000, NEGOTIATE, lambda n: one_job(f'A = "{"x" * n}"')),
+    Growth("one string", 6_000_000, NEGOTIATE, lambda n: one_job(f'A = "{"x" * n}"')),
     Growth("one list", 40_000, NEGOTIATE, lambda n: one_job(f'A = {{{repeat(n, "@", ",")}}}')),
     Growth("one expression: clauses", 2_000, NEGOTIATE, lambda n: one_job(
         f'Requirements = {repeat(n, "TARGET.A@ =!= 0", " && ")}')),
@@ -106,7 +106,7 @@ GROWTHS = [
     Growth("configuration: macros", 20_000, NEGOTIATE, lambda n: {"config": repeat(n, "M@ = @\n")}),
     Growth("configuration: additions to one list", 20_000, NEGOTIATE, lambda n: {
         "config": repeat(n, "M = $(M) item@\n")}),
-    Growth("configuration: one continued line", 50_000, NEGOTIATE, lambda n: {
+    Growth("configuration: one continued line", 60_000, NEGOTIATE, lambda n: {
         "config": "M = " + repeat(n, "item@ \\\n") + "end\n"}),
     Growth("configuration: references in one value", 50_000, NEGOTIATE, lambda n: {
         "config": "E = \nGROUP_NAMES = g" + "$(E)" * n + "\n"}),
@@ -140,7 +140,7 @@ GROWTHS = [
         "workload": repeat(n, "@ @0 -1 5 1 -1 -1 1 -1 -1 1 @ 1 -1 -1 -1 -1 -1\n")}, is_product=True),
     Growth("trace: history", 5_000, SIMULATE, lambda n: {
         "workload": repeat(n, job("QDate = @0\nRemoteWallClockTime = 5\n"))}),
-    Growth("bookings", 200, SIMULATE, bookings),
+    Growth("bookings", 2_000, SIMULATE, bookings),
     Growth("bookings: stages", 10, SIMULATE, lambda n: bookings(20, n)),
 ]
 

@@ -52,6 +52,11 @@ TEST_CASE("curves agree with plain arrays") {
     REQUIRE(is_curve_of(a, [&](int t) { return x[t]; }));
     REQUIRE(is_curve_of(a + b, [&](int t) { return x[t] + y[t]; }));
     REQUIRE(is_curve_of(a - b, [&](int t) { return x[t] - y[t]; }));
+    CountCurve changed = a;
+    changed += b;
+    REQUIRE(changed == a + b);
+    changed -= a;
+    REQUIRE(changed == b);
     REQUIRE(is_curve_of(min(a, b), [&](int t) { return std::min(x[t], y[t]); }));
     REQUIRE(is_curve_of(max(a, b), [&](int t) { return std::max(x[t], y[t]); }));
     REQUIRE(is_curve_of(a.within(window), [&](int t) {
