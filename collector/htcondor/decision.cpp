@@ -35,13 +35,12 @@ std::size_t list_deferred(std::vector<bool> planned, std::span<const Placed> mat
     if (planned[job]) deferred[&survey.request_of(job)].push_back(job);
   }
   for (auto& [request, jobs] : deferred) {
-    waiting.push_back({request->submitter,
-                       negotiator::Reason::placement,
-                       "",
-                       std::move(jobs),
-                       {{"claim-id",
-                         "a machine has room for it, but can take no further claim "
-                         "in this cycle"}}});
+    waiting.push_back(
+        {request->submitter,
+         negotiator::Reason::placement,
+         "",
+         std::move(jobs),
+         {{"claim-id", "its machine can take no further claim until the next cycle"}}});
   }
   std::stable_sort(waiting.begin(), waiting.end(), [](const auto& a, const auto& b) {
     return std::tie(a.submitter, a.jobs.front()) < std::tie(b.submitter, b.jobs.front());
@@ -66,15 +65,38 @@ void take_usage(accountant::Cycle& cycle, const accountant::Cycle& counted) {
   copy_by_name(cycle.limits, counted.limits, &accountant::LimitUse::used);
 }
 
+// A hold ends with its job's match, so it must go on if that match could not go out.
+void keep_unfulfilled(std::span<const negotiator::Hold> earlier, std::span<const Placed> planned,
+                      std::span<const Placed> served, std::vector<negotiator::Hold>& holds) {
+  for (const negotiator::Hold& hold : earlier) {
+    const auto is_its_match = [&](const Placed& placed) {
+      return placed.match.job == hold.job && placed.match.schedd == hold.schedd;
+    };
+    if (std::ranges::none_of(planned, is_its_match) || std::ranges::any_of(served, is_its_match))
+      continue;
+    std::erase_if(holds, [&](const auto& later) { return later.machine == hold.machine; });
+    holds.push_back(hold);
+  }
+}
+
 void fit_to_claim_ids(Decision& decision, const Survey& survey, const config::Policy& policy,
-                      const accountant::Standings& standings, const Settings& settings) {
+                      const accountant::Standings& standings, const Settings& settings,
+                      std::span<const negotiator::Hold> earlier_holds) {
   negotiator::Plan& plan = decision.plan;
   std::vector<Placed> matches = take_matches(plan, survey);
   std::vector<bool> planned(survey.jobs.size());
   for (const Placed& placed : matches) planned[placed.job] = true;
 
-  const bool moved = regroup(matches, survey, policy, standings, plan.holds);
+  MachineNames held;
+  for (const negotiator::Hold& hold : earlier_holds) held.insert(hold.machine);
+  for (const negotiator::Hold& hold : plan.holds) held.insert(hold.machine);
+  std::vector<Placed> on_held;
+  std::ranges::copy_if(matches, std::back_inserter(on_held),
+                       [&](const Placed& placed) { return held.contains(placed.match.machine); });
+
+  const bool moved = regroup(matches, survey, policy, standings, held);
   decision.offers = make_offers(matches, survey, settings);
+  keep_unfulfilled(earlier_holds, on_held, matches, plan.holds);
   decision.deferred = list_deferred(std::move(planned), matches, survey, plan.waiting);
   if (moved || decision.deferred > 0) {
     const std::vector<negotiator::Machine> slots = slots_after(matches, survey);
@@ -90,7 +112,7 @@ void fit_to_claim_ids(Decision& decision, const Survey& survey, const config::Po
 
 Decision decide(const Survey& survey, const config::Policy& policy,
                 const accountant::Standings& standings, const Settings& settings,
-                std::vector<negotiator::Hold> holds, negotiator::Options options) {
+                const std::vector<negotiator::Hold>& holds, negotiator::Options options) {
   Warnings warnings;
   const config::Policy possible = possible_policy(policy, warnings);
   warn_of_impossible_jobs(survey, warnings);
@@ -98,12 +120,12 @@ Decision decide(const Survey& survey, const config::Policy& policy,
   options.threads = settings.threads;
   options.explain = true;
   options.list_grants = true;
-  Decision decision{negotiator::negotiate({survey.machines, survey.jobs, {std::move(holds)}},
-                                          possible, standings, survey.time, options)};
+  Decision decision{negotiator::negotiate({survey.machines, survey.jobs, {holds}}, possible,
+                                          standings, survey.time, options)};
   decision.plan.warnings.insert(decision.plan.warnings.begin(), warnings.begin(), warnings.end());
   if (settings.dry_run) return decision;
 
-  fit_to_claim_ids(decision, survey, possible, standings, settings);
+  fit_to_claim_ids(decision, survey, possible, standings, settings, holds);
   decision.refusals = list_refusals(survey, decision.plan);
   if (options.phase_done) options.phase_done("offers");
   return decision;

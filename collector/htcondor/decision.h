@@ -45,6 +45,6 @@ struct Decision {
 // It touches no file, socket or clock.
 Decision decide(const Survey& survey, const config::Policy& policy,
                 const accountant::Standings& standings, const Settings& settings,
-                std::vector<negotiator::Hold> holds = {}, negotiator::Options options = {});
+                const std::vector<negotiator::Hold>& holds = {}, negotiator::Options options = {});
 
 }  // namespace parley::htcondor

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_set>
 
 #include <fmt/core.h>
 
@@ -12,9 +11,10 @@
 namespace parley::htcondor {
 namespace {
 
-// By machine: whether its claim ids cannot serve its matches. An eviction ties a match to its
-// place.
-std::vector<bool> contested_machines(std::span<const Placed> matches, const Survey& survey) {
+// By machine: whether its claim ids cannot serve its matches. An eviction or a hold ties a match to
+// its place.
+std::vector<bool> contested_machines(std::span<const Placed> matches, const Survey& survey,
+                                     const MachineNames& held) {
   std::vector<const Placed*> first(survey.machines.size());
   std::vector<bool> contested(survey.machines.size());
   for (const Placed& placed : matches) {
@@ -29,16 +29,15 @@ std::vector<bool> contested_machines(std::span<const Placed> matches, const Surv
     if (earlier == nullptr) earlier = &placed;
   }
   for (const Placed& placed : matches) {
-    if (!placed.victims.empty()) contested[placed.machine] = false;
+    if (!placed.victims.empty() || held.contains(placed.match.machine))
+      contested[placed.machine] = false;
   }
   return contested;
 }
 
 std::vector<negotiator::Machine> slots_left(std::span<const Placed> settled, const Survey& survey,
-                                            std::span<const negotiator::Hold> holds) {
-  std::unordered_set<std::string_view> taken;
+                                            MachineNames taken) {
   for (const Placed& placed : settled) taken.insert(placed.match.machine);
-  for (const negotiator::Hold& hold : holds) taken.insert(hold.machine);
 
   const classad::Name key("ParleySoleClaim");
   std::vector<negotiator::Machine> slots = slots_after(settled, survey);
@@ -86,15 +85,15 @@ std::vector<negotiator::Job> jobs_kept_apart(std::span<const Placed> matches,
 }  // namespace
 
 bool regroup(std::vector<Placed>& matches, const Survey& survey, config::Policy policy,
-             const accountant::Standings& standings, std::span<const negotiator::Hold> holds) {
-  const std::vector<bool> contested = contested_machines(matches, survey);
+             const accountant::Standings& standings, const MachineNames& held) {
+  const std::vector<bool> contested = contested_machines(matches, survey, held);
   const auto loose =
       std::stable_partition(matches.begin(), matches.end(),
                             [&](const Placed& placed) { return !contested[placed.machine]; });
   if (loose == matches.end()) return false;
 
   std::sort(loose, matches.end(), [](const Placed& a, const Placed& b) { return a.job < b.job; });
-  const auto slots = slots_left({matches.begin(), loose}, survey, holds);
+  const auto slots = slots_left({matches.begin(), loose}, survey, held);
   const auto jobs = jobs_kept_apart({loose, matches.end()}, survey);
   policy.consider_preemption.value = false;
   policy.max_held_fraction.value = 0;

@@ -18,7 +18,8 @@ using Queue = std::vector<std::pair<std::string, classad::Ad>>;  // submitter, w
 // A cycle in which each slot has one claim id, or with a consumption policy one for each core.
 struct Decided : Decision {
   Decided(const std::vector<classad::Ad>& slots, const Queue& queue, std::string_view config = "",
-          const Settings& settings = {}, const std::map<std::string, std::size_t>& ids = {}) {
+          const Settings& settings = {}, const std::map<std::string, std::size_t>& ids = {},
+          const std::vector<negotiator::Hold>& holds = {}) {
     survey.time = kNow;
     survey.machines = machines_of(slots);
     for (const auto& [name, ad, origin] : survey.machines) {
@@ -31,7 +32,7 @@ struct Decided : Decision {
     for (const auto& [submitter, ad] : queue)
       requests.push_back(read_request(ad, "s", submitter + "@x"));
     add_requests(survey, std::move(requests));
-    Decision::operator=(decide(survey, policy_of(config), {}, settings));
+    Decision::operator=(decide(survey, policy_of(config), {}, settings, holds));
   }
 
   // Such as "slot1@n: 4 for a.u, ending slot1_2@n".
@@ -149,6 +150,22 @@ TEST_CASE("one claim id serves one submitter, and the others wait for the next")
   }
 }
 
+TEST_CASE("a machine that is held for the next wide job still starts what was planned") {
+  const Decided cycle({machine("n", 8)}, {{"a.u", request(1, 3, 4)}, {"b.u", request(2, 8)}});
+  CHECK(cycle.offered() == Lines{"slot1@n: 1 for a.u"});
+}
+
+TEST_CASE("a wide job has the first claim on the machine that was held for it") {
+  const Queue queue = {{"a.u", request(1, 20)}, {"b.u", request(2, 1, 6)}};
+  const std::vector<negotiator::Hold> holds{{"slot1@n", "2.0", "s", "b.u@x", kNow - 60}};
+  const Decided cycle({machine("n", 8)}, queue, "", {}, {}, holds);
+  CHECK(cycle.offered() == Lines{"slot1@n: 1 for b.u"});
+
+  const Decided without_id({machine("n", 8)}, queue, "", {}, {{"slot1@n", 0}}, holds);
+  CHECK(without_id.offers.empty());
+  CHECK(without_id.plan.holds == holds);
+}
+
 TEST_CASE("a piece is for its own request, lest the schedd fill it with a wider job") {
   const Decided cycle({machine("n", 32)}, {{"a.u", request(1, 1, 8)}, {"a.u", request(2, 1)}},
                       kFourAnd28);
@@ -234,7 +251,7 @@ TEST_CASE("each autocluster that waits is told why, once") {
 }
 
 TEST_CASE("whichever jobs a schedd picks for the leftovers, no quota is passed") {
-  const unsigned seed = GENERATE(range(0U, 60U));
+  const unsigned seed = GENERATE(range(0U, 300U));
   CAPTURE(seed);
   std::mt19937 random(seed);
   const auto roll = [&](int least, int most) {
@@ -281,6 +298,7 @@ TEST_CASE("whichever jobs a schedd picks for the leftovers, no quota is passed")
   }
   for (const auto& [group, left] : room) CHECK(left >= 0);
 
+  CHECK((cycle.deferred == 0 || pieces > 0));
   CHECK(pieces == cycle.plan.cycle.matches.size());
   std::size_t waiting = 0;
   for (const negotiator::Waiting& jobs : cycle.plan.waiting) waiting += jobs.jobs.size();
