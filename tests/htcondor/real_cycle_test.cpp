@@ -120,6 +120,20 @@ TEST_CASE("leftovers go to jobs of mixed widths up to the quota, unless the knob
   CHECK(pool.cores_of("a") == 3);
 }
 
+TEST_CASE("a first cycle starts from condor_negotiator's priorities") {
+  const Scratch spool;
+  const std::string log = spool.write("Accountantnew.log", R"(101 Customer.a.u@example.org * *
+103 Customer.a.u@example.org PriorityFactor 3000.0
+101 Customer.b.u@example.org * *
+103 Customer.b.u@example.org PriorityFactor 1000.0
+)");
+  const NegotiatedPool pool("ACCOUNTANT_DATABASE_FILE = " + log + "\n");
+  pool.submit("one", 8, kLong, in_group("a") + kOnStatic);
+  pool.submit("one", 8, kLong, in_group("b") + kOnStatic);
+  pool.await_requests(16);
+  CHECK(pool.cycle_until([&] { return pool.cores_of("a") == 1 && pool.cores_of("b") == 3; }));
+}
+
 TEST_CASE("condor_q says why a job waits") {
   const NegotiatedPool pool("MATLAB_LIMIT = 1\n");
   const std::map<std::string, std::string> reasons = {

@@ -154,6 +154,16 @@ TEST_CASE("seat: HTCondor's tools command it, as far as each caller may") {
 }
 
 // A daemon that is stopped holds the cycle up, so that the kill falls inside it.
+TEST_CASE("seat: with no configuration, a submission still brings a cycle forward") {
+  const RealPool pool;
+  SeatServer seat(pool.address(), pool.token_file(), "ONLY_ENV");
+  seat.start();
+  pool.submit("one", 1, 600);
+  CHECK(eventually([&] { return pool.jobs("JobStatus == 2") == 1; }));
+  CHECK(seat.logs("asks for a cycle"));
+  CHECK(pool.run({"condor_userprio", "-setfactor", "ana@example.org", "7"}).status != 0);
+}
+
 TEST_CASE("seat: a kill in mid-cycle loses no usage, and negotiation resumes") {
   SeatedPool pool(kPhysics + "NEGOTIATOR_SCHEDD_PATIENCE = 30\n");
   SeatServer& seat = pool.seat();

@@ -44,6 +44,7 @@ TEST_CASE("ALLOW and DENY lists admit whom condor_negotiator would") {
     Level level = Level::administrator;
   };
   const std::string admins = "ALLOW_ADMINISTRATOR = ";
+  const std::string no_dns = "\nNO_DNS = true\nDEFAULT_DOMAIN_NAME = lab";
   const Case one = GENERATE_REF(values<Case>({
       {"", "ana@x", "10.0.0.1", false},
       {"", "ana@x", "10.0.0.1", false, Level::read},
@@ -70,6 +71,10 @@ TEST_CASE("ALLOW and DENY lists admit whom condor_negotiator would") {
       {admins + "*.example.org", "ana@x", "10.6.6.6", false},
       {admins + "cm.example.org", "ana@x", "10.6.6.6", false},
       {admins + "cm.example.org\nNO_DNS = true", "ana@x", "10.0.0.1", false},
+      {admins + "10-0-0-1.Lab" + no_dns, "ana@x", "10.0.0.1", true},
+      {admins + "10-0-0-1.other" + no_dns, "ana@x", "10.0.0.1", false},
+      {admins + "*.lab" + no_dns, "ana@x", "::1", true},
+      {admins + "*\nDENY_ADMINISTRATOR = */10-0-*.lab" + no_dns, "ana@x", "::ffff:10.0.0.1", false},
       {admins + "+staff", "ana@x", "10.0.0.1", true},
       {admins + "+staff", "bo@x", "10.0.0.1", false},
       {admins + "condor@x", "condor_pool@x", "10.0.0.1", true},
@@ -96,6 +101,9 @@ TEST_CASE("a request brings a cycle forward as far as the knobs allow") {
   CHECK(usual.next_start(start, start + 2s, true) == start + 22s);
   CHECK(usual.next_start(start, start + 50s, false) == start + 70s);
   CHECK(usual.next_try(start) == start + 5s);
+  CHECK(usual.next_round(start, start + 1s) == start + 3s);
+  CHECK(usual.next_round(start, start + 8s) == start + 16s);
+  CHECK(usual.next_round(start, start + 50s) == start + 70s);
   const Cadence brisk = seat_settings("NEGOTIATOR_CYCLE_DELAY = 0").cadence;
   CHECK(brisk.next_start(start, start + 2s, true) == start + 5s);
   CHECK_THROWS_WITH(seat_settings("NEGOTIATOR_CYCLE_DELAY = soon"),

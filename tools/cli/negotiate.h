@@ -42,7 +42,7 @@ class Stopwatch {
 void write_cycle(Json& json, const NegotiateOptions& options, const negotiator::Plan& plan,
                  const negotiator::Snapshot& snapshot, std::span<const Phase> phases);
 
-void negotiate_in_pool(const NegotiateOptions& options, const negotiator::Options& how,
+void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options& how,
                        Stopwatch& stopwatch);
 
 }  // namespace parley::cli

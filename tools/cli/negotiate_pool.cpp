@@ -4,7 +4,8 @@
 #include "accountant/ledger/ledger.h"
 #include "accountant/priorities.h"
 #include "collector/htcondor/pool.h"
-#include "collector/htcondor/seat/errands.h"
+#include "collector/htcondor/seat/priority_sources.h"
+#include "collector/htcondor/seat/settings.h"
 #include "collector/htcondor/seat/shadow.h"
 #include "collector/htcondor/seat/this_host.h"
 #include "collector/htcondor/wire/client.h"
@@ -45,11 +46,10 @@ htcondor::Settings pool_settings(const NegotiateOptions& options,
   return settings;
 }
 
-// A dry run is of use without them.
-seat::TheirAds ads_of_other_negotiators(htcondor::Pool& pool, wire::Client& client,
+// A cycle is of use without them.
+seat::TheirAds ads_of_other_negotiators(htcondor::Pool& pool, const seat::Errands& errands,
                                         Warnings& warnings) {
   try {
-    const seat::Errands errands(client, wire::parse_address(pool.settings().collector), {});
     return {pool.negotiators(), errands.accounting_ads()};
   } catch (const Error& error) {
     warnings.push_back({{}, fmt::format("the other negotiator is left out: {}", error.what())});
@@ -102,6 +102,12 @@ void report_pool_cycle(const NegotiateOptions& options, const PoolCycle& cycle,
   if (options.stats) print_work(plan.work, phases);
 }
 
+void fail_unless_any_answered(std::span<const ScheddReport> schedds) {
+  const auto failed =
+      std::ranges::count(schedds, ScheddReport::Outcome::failed, &ScheddReport::outcome);
+  if (failed > 0 && failed == std::ssize(schedds)) throw Error("no schedd gave its requests");
+}
+
 void fail_unless_delivered(std::span<const ScheddReport> deliveries) {
   for (const ScheddReport& delivery : deliveries) {
     if (delivery.outcome == ScheddReport::Outcome::done) continue;
@@ -142,13 +148,19 @@ void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options&
     stopwatch.lap("recall");
   }
   const std::int64_t now = wall_clock();
+  const bool inherits = !standings.time && options.snapshot.priorities.empty();
   standings = standings_at(now, std::move(standings), options.db, files, warnings);
 
-  const seat::TheirAds theirs =
-      options.dry_run ? ads_of_other_negotiators(pool, client, warnings) : seat::TheirAds();
-  if (options.db.empty() && options.snapshot.priorities.empty() && !theirs.accounts.empty()) {
-    apply_priorities(standings, seat::from_accounting_ads(theirs.accounts).accounts, files.policy,
-                     warnings);
+  const seat::Errands errands(client, wire::parse_address(options.pool), {});
+  const seat::TheirAds theirs = options.dry_run || inherits
+                                    ? ads_of_other_negotiators(pool, errands, warnings)
+                                    : seat::TheirAds();
+  if (inherits) {
+    const std::string log = seat::accountant_log_of(configuration);
+    for (const auto& found : seat::find_priorities(theirs, errands, log, files.policy, warnings)) {
+      if (!found.accounts.ads.empty())
+        apply_priorities(standings, found.accounts, files.policy, warnings);
+    }
   }
 
   PoolCycle cycle{pool.fetch(files.policy, now)};
@@ -157,7 +169,7 @@ void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options&
   stopwatch.lap("finish");
   // First the record, so that no match runs uncharged if this process is killed.
   if (transaction && !options.dry_run && !cycle.survey.blank) {
-    transaction->record(cycle.decision.plan.cycle, std::move(standings), files.policy);
+    transaction->record(cycle.decision.plan.cycle, standings, files.policy);
     record_holds(transaction->connection(), cycle.decision.plan.holds, now);
     transaction->commit();
     stopwatch.lap("record");
@@ -173,6 +185,7 @@ void negotiate_in_pool(const NegotiateOptions& given, const negotiator::Options&
   print_warnings(cycle.survey.warnings);
   print_warnings(cycle.decision.plan.warnings);
   report_pool_cycle(options, cycle, stopwatch.phases());
+  fail_unless_any_answered(cycle.survey.schedds);
   fail_unless_delivered(cycle.deliveries);
 }
 

@@ -38,11 +38,41 @@ std::string list_for(config::KnobReader& knobs, std::string_view verb, Level lev
   return "";
 }
 
+// With NO_DNS, HTCondor names 10.0.0.1 "10-0-0-1.DOMAIN", and asks nobody.
+class NamesWithoutDns final : public NameService {
+ public:
+  NamesWithoutDns(const std::string& domain, const NameService& system)
+      : suffix_("." + domain), system_(system) {}
+
+  std::vector<std::string> addresses_of(const std::string& host) const override {
+    std::string ipv4 = to_lower(host);
+    if (ipv4.ends_with(suffix_)) ipv4.resize(ipv4.size() - suffix_.size());
+    std::string ipv6 = ipv4;
+    std::ranges::replace(ipv4, '-', '.');
+    std::ranges::replace(ipv6, '-', ':');
+    return {ipv4, ipv6};
+  }
+  std::string name_of(const std::string& address) const override {
+    const bool is_ipv4 = address.find('.') != std::string::npos;
+    std::string name = is_ipv4 ? address.substr(address.rfind(':') + 1) : address;
+    std::ranges::replace(name, is_ipv4 ? '.' : ':', '-');
+    return (name.starts_with('-') ? "0" : "") + name + suffix_;
+  }
+  bool in_netgroup(const std::string& netgroup, const std::string& host,
+                   const std::string& user) const override {
+    return system_.in_netgroup(netgroup, host, user);
+  }
+
+ private:
+  std::string suffix_;
+  const NameService& system_;
+};
+
 }  // namespace
 
 class Authorisation::Caller {
  public:
-  Caller(const std::string& user, const std::string& address, const NameService* names)
+  Caller(const std::string& user, const std::string& address, const NameService& names)
       : user_(user), address_(address), names_(names) {}
 
   bool is_among(const std::vector<Entry>& entries) {
@@ -55,16 +85,15 @@ class Authorisation::Caller {
   bool is_at(const std::string& host) {
     if (host == "*") return true;
     if (const auto network = Network::parse(host)) return network->contains(address_);
-    if (names_ == nullptr) return false;
     if (host.starts_with('+')) {
-      return names_->in_netgroup(host.substr(1), name().empty() ? address_ : name(), user_);
+      return names_.in_netgroup(host.substr(1), name().empty() ? address_ : name(), user_);
     }
     if (host.find('*') == std::string::npos) return has_name(host);
     return !name().empty() && fits_pattern(host, name());
   }
 
   bool has_name(const std::string& host) const {
-    return std::ranges::any_of(names_->addresses_of(host), [this](const std::string& address) {
+    return std::ranges::any_of(names_.addresses_of(host), [this](const std::string& address) {
       const auto one_host = Network::parse(address);
       return one_host && one_host->contains(address_);
     });
@@ -73,7 +102,7 @@ class Authorisation::Caller {
   // Empty unless it leads back to the address.
   const std::string& name() {
     if (!name_) {
-      name_ = names_->name_of(address_);
+      name_ = names_.name_of(address_);
       if (!name_->empty() && !has_name(*name_)) name_->clear();
     }
     return *name_;
@@ -81,13 +110,14 @@ class Authorisation::Caller {
 
   const std::string& user_;
   const std::string& address_;
-  const NameService* names_;
+  const NameService& names_;
   std::optional<std::string> name_;
 };
 
 Authorisation::Authorisation(const config::Configuration& configuration) {
   config::KnobReader knobs(configuration.expander());
   uses_dns_ = !knobs.boolean("NO_DNS").value.value_or(false);
+  default_domain_ = to_lower(knobs.text("DEFAULT_DOMAIN_NAME").value);
   const bool alike = knobs.boolean("USE_POOL_USERNAME_EQUIVALENT").value.value_or(true);
   for (const Level level : wire::kLevels) {
     lists_.at(static_cast<std::size_t>(level)) = {
@@ -121,7 +151,8 @@ std::vector<Authorisation::Entry> Authorisation::entries_of(std::string_view lis
 
 bool Authorisation::allows(Level level, const std::string& user, const std::string& address,
                            const NameService& names) const {
-  Caller caller(user, address, uses_dns_ ? &names : nullptr);
+  const NamesWithoutDns made_up(default_domain_, names);
+  Caller caller(user, address, uses_dns_ ? names : made_up);
   return allows(level, caller);
 }
 

@@ -48,6 +48,7 @@ class Authorisation {
 
   std::array<Lists, wire::kLevels.size()> lists_;
   bool uses_dns_ = true;
+  std::string default_domain_;
 };
 
 }  // namespace parley::seat

@@ -18,6 +18,13 @@ struct Cadence {
     return asked_for ? soonest : std::max(soonest, began + interval);
   }
 
+  // After a cycle that left matches over until the startds have sent new claim ids, which takes
+  // them a few seconds. It still rests for as long as it worked.
+  Time next_round(Time began, Time ended) const {
+    const Time::duration pause = std::max<Time::duration>(std::chrono::seconds(2), ended - began);
+    return std::min(ended + pause, next_start(began, ended, true));
+  }
+
   // After a cycle that handed out nothing, since it failed or stood aside.
   Time next_try(Time ended) const { return ended + std::min(interval, std::chrono::seconds(5)); }
 };

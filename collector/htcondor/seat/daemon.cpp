@@ -13,13 +13,19 @@
 namespace parley::seat {
 namespace {
 
+// Callers on loopback may read priorities and bring a cycle forward.
+constexpr std::string_view kWithoutConfiguration = "ALLOW_ADVERTISE_SCHEDD = 127.0.0.0/8, [::1]";
+
 Steward::SharedSettings settings_from(const std::string& file, Warnings& warnings) {
+  using config::Configuration;
   auto settings = std::make_shared<const Settings>(
-      read_settings(config::Configuration::from_file(file, warnings), warnings));
+      read_settings(file.empty() ? Configuration::from_text(kWithoutConfiguration, warnings)
+                                 : Configuration::from_file(file, warnings),
+                    warnings));
   if (file.empty()) {
     warnings.push_back({{},
                         "no HTCondor configuration was found, so there are no groups and "
-                        "nobody may send commands; name it with --config"});
+                        "no administrators, and only this host is heard; name it with --config"});
   }
   server::log_warnings(warnings);
   return settings;

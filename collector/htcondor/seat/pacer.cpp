@@ -27,6 +27,7 @@ void Pacer::rest(const std::stop_token& stop, Cadence::Time began, CycleEnd end)
   const Cadence::Time ended = Cadence::Time::clock::now();
   const auto next_start = [&] {
     if (end == CycleEnd::not_run) return cadence_.next_try(ended);
+    if (end == CycleEnd::awaits_claim_ids) return cadence_.next_round(began, ended);
     return cadence_.next_start(began, ended, asked_ || end == CycleEnd::more_to_do);
   };
   std::unique_lock lock(mutex_);

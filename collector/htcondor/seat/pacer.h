@@ -9,7 +9,7 @@
 
 namespace parley::seat {
 
-enum class CycleEnd { done, more_to_do, not_run };
+enum class CycleEnd { done, more_to_do, awaits_claim_ids, not_run };
 
 // Runs cycles at their cadence, on a thread of its own. Thread-safe.
 class Pacer {

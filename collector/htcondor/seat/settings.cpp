@@ -38,6 +38,12 @@ Cadence read_cadence(const config::Configuration& configuration) {
   return cadence;
 }
 
+std::string accountant_log_of(const config::Configuration& configuration) {
+  config::KnobReader knobs(configuration.expander());
+  const std::string spool = path_from(knobs, "SPOOL", knobs.text("LOCAL_DIR").value, "spool");
+  return path_from(knobs, "ACCOUNTANT_DATABASE_FILE", spool, "Accountantnew.log");
+}
+
 Settings read_settings(const config::Configuration& configuration, Warnings& warnings) {
   using enum config::Range;
   Settings settings{live::read_settings(configuration, warnings),
@@ -56,11 +62,9 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
     settings.own_address = interface;
   }
   const std::string local = knobs.text("LOCAL_DIR").value;
-  const std::string spool = path_from(knobs, "SPOOL", local, "spool");
   std::string lock = knobs.text("LOCK").value;
   if (lock.empty()) lock = path_from(knobs, "LOG", local, "log");
-  settings.accountant_log =
-      path_from(knobs, "ACCOUNTANT_DATABASE_FILE", spool, "Accountantnew.log");
+  settings.accountant_log = accountant_log_of(configuration);
   settings.shared_port_ad = path_from(knobs, "SHARED_PORT_DAEMON_AD_FILE", lock, "shared_port_ad");
   settings.socket_folder = path_from(knobs, "DAEMON_SOCKET_DIR", lock, "daemon_sock");
   return settings;

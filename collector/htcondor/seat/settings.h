@@ -30,4 +30,7 @@ struct Settings {
 Cadence read_cadence(const config::Configuration& configuration);
 Settings read_settings(const config::Configuration& configuration, Warnings& warnings);
 
+// Where condor_negotiator keeps its priorities. Empty if the configuration does not say.
+std::string accountant_log_of(const config::Configuration& configuration);
+
 }  // namespace parley::seat

@@ -1,10 +1,8 @@
 #include "collector/htcondor/seat/steward.h"
 
-#include <cstring>
-#include <fstream>
-
 #include <fmt/core.h>
 
+#include "collector/htcondor/seat/priority_sources.h"
 #include "collector/server/clock.h"
 #include "collector/server/hosting.h"
 #include "collector/server/log.h"
@@ -25,14 +23,6 @@ htcondor::Settings pool_settings(const Settings& given, Mode mode, std::string c
   settings.dry_run = mode == Mode::shadow;
   settings.threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
   return settings;
-}
-
-Inheritance read_accountant_log(const std::string& file, const config::Policy& policy) {
-  std::ifstream log(file);
-  if (log) return from_accountant_log(log, file, policy);
-  if (errno == ENOENT) return {};
-  throw Error({file},
-              fmt::format("cannot read condor_negotiator's priorities: {}", std::strerror(errno)));
 }
 
 // A late schedd may have answered by then, or a match that was dropped may have lapsed.
@@ -88,7 +78,7 @@ CycleEnd Steward::run_cycle() {
     std::vector<classad::Ad> others = other_negotiators();
     give_way_to(others);
     return mode_ == Mode::shadow ? watch(std::move(others)) : act(others);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     note_trouble(error.what());
     return CycleEnd::not_run;
   }
@@ -140,7 +130,8 @@ void Steward::give_way_to(const std::vector<classad::Ad>& others) {
 }
 
 void Steward::take_seat(const std::vector<classad::Ad>& others) {
-  const std::vector<Inheritance> found = find_priorities({others, errands_.their_accounting_ads()});
+  const std::vector<Inheritance> found =
+      their_priorities({others, errands_.their_accounting_ads()});
   Warnings warnings;
   // All are of one negotiator, so a fault that shows in one is in the others too.
   const auto is_ruled_out = [&](const Inheritance& one) { return books_.rule_out(one, warnings); };
@@ -153,17 +144,12 @@ void Steward::take_seat(const std::vector<classad::Ad>& others) {
   log_info(fmt::format("negotiating for {} as {}", pool_->settings().collector, identity_.name()));
 }
 
-// The collector knows only the submitters who have jobs, so the negotiator and its file are asked
-// too.
-std::vector<Inheritance> Steward::find_priorities(const TheirAds& theirs) const {
+std::vector<Inheritance> Steward::their_priorities(const TheirAds& theirs) const {
   const SharedSettings given = settings();
-  std::vector<Inheritance> found{from_accounting_ads(theirs.accounts)};
-  if (!theirs.negotiators.empty()) {
-    attempt([&] { found.push_back(errands_.priorities_of(theirs.negotiators.front())); });
-  }
-  attempt(
-      [&] { found.push_back(read_accountant_log(given->accountant_log, given->server.policy)); });
-  std::ranges::stable_sort(found, {}, &Inheritance::time);
+  Warnings warnings;
+  std::vector<Inheritance> found =
+      find_priorities(theirs, errands_, given->accountant_log, given->server.policy, warnings);
+  server::log_warnings(warnings);
   return found;
 }
 
@@ -180,7 +166,7 @@ void Steward::follow_priorities(const TheirAds& theirs) {
   if (last_asked_ && Clock::now() - *last_asked_ < settings()->update_interval) {
     return inherit(std::array{from_accounting_ads(theirs.accounts)}, Voice::quiet);
   }
-  inherit(find_priorities(theirs), last_asked_ ? Voice::quiet : Voice::aloud);
+  inherit(their_priorities(theirs), last_asked_ ? Voice::quiet : Voice::aloud);
   last_asked_ = Clock::now();
 }
 
@@ -200,6 +186,8 @@ CycleEnd Steward::act(const std::vector<classad::Ad>& others) {
   note(sighting, seconds);
   log_cycle(plan, seconds);
   attempt([this] { publish(); });
+  const bool expects_claim_ids = !plan.cycle.matches.empty() || survey.pending_matches > 0;
+  if (decision.deferred > 0 && expects_claim_ids) return CycleEnd::awaits_claim_ids;
   return decision.deferred > 0 || may_change_soon(*sighting) ? CycleEnd::more_to_do
                                                              : CycleEnd::done;
 }

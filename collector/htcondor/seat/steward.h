@@ -59,7 +59,7 @@ class Steward {
   void take_seat(const std::vector<classad::Ad>& others);
 
   // Oldest first.
-  std::vector<Inheritance> find_priorities(const TheirAds& theirs) const;
+  std::vector<Inheritance> their_priorities(const TheirAds& theirs) const;
   void inherit(std::span<const Inheritance> found, Voice voice);
   void follow_priorities(const TheirAds& theirs);
 

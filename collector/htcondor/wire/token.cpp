@@ -107,7 +107,8 @@ std::vector<Token> read_tokens(const std::string& path) {
   const auto text = config::system_host().read_file(path, kLargestTokenFile);
   if (text) return parse_tokens(*text, path);
   // Every token begins so, and must not be shown as if it were a file's name.
-  if (path.starts_with("eyJ")) throw Error("give the name of a token's file, not the token itself");
+  if (path.find("eyJ") != std::string::npos)
+    throw Error("give the name of a token's file, not the token itself");
   throw Error({path}, "there is no such file of tokens");
 }
 
