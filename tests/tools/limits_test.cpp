@@ -166,11 +166,13 @@ Outcome run_at_size(const Boundary& limit, size_t size) {
   files.write("in", input);
   files.write("slot", R"([Name = "a"; State = "Unclaimed"; Cpus = 200; Requirements = true])");
   files.write("plan", "GROUP_NAMES = g\nGROUP_QUOTA_g = 200\nGROUP_RESERVABLE_g = true\n");
-  const std::vector<std::string_view> words = split_list(limit.command, " ");
-  return run_parley({words.begin(), words.end()},
-                    {.input = limit.command.ends_with("--batch") ? input : "",
-                     .folder = files.folder(),
-                     .environment = {{"COLUMNS", "1000"}}});
+  // A refusal that first took all memory, or spun, would be none. The caps are far above the need.
+  std::vector<string> capped{"--data=2147483648", "--cpu=120", PARLEY_PROGRAM};
+  for (const std::string_view word : split_list(limit.command, " ")) capped.emplace_back(word);
+  return run_parley(capped, {.input = limit.command.ends_with("--batch") ? input : "",
+                             .folder = files.folder(),
+                             .environment = {{"COLUMNS", "1000"}},
+                             .program = "prlimit"});
 }
 
 TEST_CASE("input past a stated limit is refused, and input at it is not") {
@@ -179,6 +181,7 @@ TEST_CASE("input past a stated limit is refused, and input at it is not") {
       const size_t most = stated_limits().at(limit.row);
       const Outcome past = run_at_size(limit, most + 1);
       CHECK(past.status <= 1);
+      CHECK_THAT(past.err, !Catch::Contains("out of memory"));
       CHECK_THAT((past.err + past.out).substr(0, 4000), Catch::Contains(limit.refusal));
       if (!limit.also_at_limit) continue;
       const Outcome at = run_at_size(limit, most);
