@@ -21,7 +21,7 @@ constexpr int kTimeoutsInCall = 10;  // A schedd that only trickles is cut off a
 }  // namespace
 
 Conversation::Conversation(wire::Client& client, const Settings& settings, Contact schedd,
-                           std::string significant_attributes, std::stop_token stop)
+                           const std::string& significant_attributes, std::stop_token stop)
     : client_(client),
       schedd_(std::move(schedd)),
       header_({{classad::Name("AutoClusterAttrs"), text_literal(significant_attributes)},

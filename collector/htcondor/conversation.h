@@ -43,7 +43,7 @@ using Deliveries = std::map<std::string, Delivery>;  // by submitter
 class Conversation {
  public:
   Conversation(wire::Client& client, const Settings& settings, Contact schedd,
-               std::string significant_attributes, std::stop_token stop);
+               const std::string& significant_attributes, std::stop_token stop);
 
   // A submitter on whom the schedd hangs up, or whose requests are too large, is passed over with a
   // warning, unless all are.

@@ -154,7 +154,7 @@ class Pool::Impl {
   std::unordered_map<std::string, std::vector<wire::Secret>> claim_ids_;  // of the last survey
 };
 
-Pool::Pool(wire::Client& client, Settings settings, std::stop_token stop)
+Pool::Pool(wire::Client& client, Settings settings, const std::stop_token& stop)
     : impl_(std::make_unique<Impl>(client, std::move(settings), stop)) {}
 
 Pool::~Pool() = default;

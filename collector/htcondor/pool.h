@@ -21,7 +21,7 @@ namespace parley::htcondor {
 class Pool {
  public:
   // `client` must outlive it. `stop` ends every wait with an Error.
-  Pool(wire::Client& client, Settings settings, std::stop_token stop = {});
+  Pool(wire::Client& client, Settings settings, const std::stop_token& stop = {});
   ~Pool();  // Hangs up on the schedds that are still busy.
 
   const Settings& settings() const;

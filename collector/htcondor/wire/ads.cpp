@@ -56,10 +56,10 @@ bool is_secret_attribute(std::string_view name) {
 }
 
 const std::vector<Secret>* ReceivedAd::find_secret(std::string_view name) const {
-  for (auto secret = secrets.rbegin(); secret != secrets.rend(); ++secret) {
-    if (equal_ignoring_case(secret->name, name)) return &secret->values;
-  }
-  return nullptr;
+  const auto last = std::find_if(secrets.rbegin(), secrets.rend(), [&](const auto& secret) {
+    return equal_ignoring_case(secret.name, name);
+  });
+  return last == secrets.rend() ? nullptr : &last->values;
 }
 
 class AdBatch::Impl {

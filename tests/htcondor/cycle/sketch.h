@@ -49,6 +49,7 @@ inline classad::Ad request(int cluster, int count, int cores = 1, std::string_vi
 
 inline std::vector<negotiator::Machine> machines_of(const std::vector<classad::Ad>& ads) {
   std::vector<negotiator::Machine> machines;
+  machines.reserve(ads.size());
   for (const classad::Ad& ad : ads)
     machines.push_back({std::string(text_in(ad, names().name)), ad});
   return machines;

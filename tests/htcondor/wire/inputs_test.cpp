@@ -115,10 +115,11 @@ TEST_CASE("a file of tokens may be saved in any way") {
 
 TEST_CASE("a bad token is refused by line, and never quoted") {
   const std::string token = mint({{"POOL", Secret("key")}}, "ana@example.org");
+  const std::string twice = token + "." + token;
   const std::string refusal = "f:2: this is not an IDTOKEN; make one with condor_token_create";
   for (const std::string& line :
-       {token.substr(1), token.substr(0, token.rfind('.') + 1), token + "." + token,
-        "TOKEN=" + token, std::string("e30.e30.AAAA"), std::string("password")}) {
+       {token.substr(1), token.substr(0, token.rfind('.') + 1), twice, "TOKEN=" + token,
+        std::string("e30.e30.AAAA"), std::string("password")}) {
     CHECK_THROWS_WITH(parse_tokens("\n" + line, "f"), refusal);
   }
   CHECK_THROWS_WITH(parse_tokens(token.substr(0, token.size() - 4), "f"), Contains("wrong length"));
