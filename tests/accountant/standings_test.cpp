@@ -184,7 +184,8 @@ TEST_CASE_METHOD(Import, "an odd entry is named, and the rest are read") {
       {"Name = \"a@x\"\nFloor = 5\nCeiling = 4", "Floor is above Ceiling"},
       {"Name = \"a\"\nPriority = 700", "@domain"},
       {"Name = \"cy@example.org\"\nFloor = 1", "listed again"},
-      {"Name = \"a@x\"\nFactor = 2000", "a@x: it sets nothing"},
+      {"Name = \"a@x\"\nShare = 2000", "a@x: it sets nothing"},
+      {"Name = \"a@x\"\nFloor = 1\nFactor = 2000", "did you mean PriorityFactor?"},
   }));
   read("Name = \"cy@example.org\"\nPriority = 900\n\n" + entry + "\n");
   REQUIRE(warnings.size() == 1);
