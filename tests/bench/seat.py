@@ -196,11 +196,19 @@ class Pool:
         steps = ", ".join(f"{step} {seconds:.2f}" for step, seconds in plan["seconds"].items())
         return plan, Cycle(len(plan["matches"]), wall, user + system, kilobytes / 1000, steps)
 
+    def jobs_on_offer(self) -> int:
+        try:
+            return sum(schedd["jobs"] for schedd in self.parley("--dry-run")[0]["schedds"])
+        except RuntimeError as error:
+            if "no schedd gave" not in str(error):
+                raise
+            return 0
+
     def make_ready(self) -> None:
         """Fresh schedds that have sorted their jobs into autoclusters, as they have in a running pool."""
         self.restart_schedds()
         deadline = time.monotonic() + 600
-        while sum(schedd["jobs"] for schedd in self.parley("--dry-run")[0]["schedds"]) < self.jobs:
+        while self.jobs_on_offer() < self.jobs:
             if time.monotonic() > deadline:
                 raise TimeoutError("the schedds do not offer all jobs")
             time.sleep(3)
