@@ -80,6 +80,7 @@ parley_library(negotiator
   search/lineup.cpp
   search/rank_orders.cpp
   search/scan.cpp
+  search/tiers.cpp
   search/untouched_fits.cpp
   cycle/cycle.cpp
   cycle/dealer.cpp

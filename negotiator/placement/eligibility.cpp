@@ -9,6 +9,8 @@ namespace {
 
 HostSet hosts_meeting(Matching& matching, Formula& truth, ShapeId shape,
                       std::span<const StateId> states) {
+  // Most clauses read no resource, so that the hosts as they are stand for the emptied ones.
+  matching.memo.prepare(truth, shape, matching.placement.topology().hosts());
   HostSet hosts(matching.pool.slots.size());
   for (const StateId state : states) {
     hosts[matching.states.slot_of(state)] = matching.memo.get(truth, shape, state) != 0;

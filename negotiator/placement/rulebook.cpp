@@ -64,10 +64,16 @@ std::optional<Ruling> Rulebook::check_job() const {
 
 std::vector<std::int32_t> Rulebook::merits(std::span<const SlotId> hosts) const {
   std::vector<std::int32_t> merits(hosts.size());
-  std::vector<std::int32_t> scores(hosts.size());
+  std::vector<std::int32_t> scores;
   for (const WeightedRule* scorer : scorers_) {
-    scorer->rule->score(hosts, scores);
     const std::int32_t weight = scorer->weight;
+    if (scorer == scorers_.front()) {
+      scorer->rule->score(hosts, merits);
+      for (std::int32_t& merit : merits) merit *= weight;
+      continue;
+    }
+    scores.resize(hosts.size());
+    scorer->rule->score(hosts, scores);
     for (std::size_t i = 0; i < hosts.size(); ++i) merits[i] += weight * scores[i];
   }
   return merits;

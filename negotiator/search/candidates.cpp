@@ -1,10 +1,11 @@
 #include "negotiator/search/candidates.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace parley::negotiator {
 
-constexpr std::size_t kMostHostsListed = 16'000'000;  // 64 MB; past it, all lists are dropped
+constexpr std::size_t kMostWordsListed = 4'000'000;  // 64 MB; past it, all lists are dropped
 constexpr std::size_t kMostMargins = 32;
 
 bool Candidates::fits(ShapeId shape, StateId state) {
@@ -20,31 +21,51 @@ std::span<const SlotId> Candidates::of(ShapeId shape) {
     lists_.erase(known);
   } else {
     list = list_untouched(shape);
-    if ((hosts_listed_ += list.hosts.capacity() + list.verdicts.size() / sizeof(SlotId)) >
-        kMostHostsListed) {
-      lists_.clear();
-      hosts_listed_ = 0;
-    }
+    if (lists_.size() * list.listed.size() > kMostWordsListed) lists_.clear();
   }
   catch_up(list, shape);
+  const std::span<const SlotId> hosts = hosts_in(list);
   // Those tests may have read more of the job, so that the list holds for fewer shapes.
-  const std::optional<ClassId> after = matching_.memo.fit_class(shape);
-  return ((after ? lists_[*after] : unshared_) = std::move(list)).hosts;
+  if (const auto after = matching_.memo.fit_class(shape)) lists_[*after] = std::move(list);
+  return hosts;
+}
+
+void Candidates::number_hosts() {
+  hosts_ = matching_.placement.topology().hosts();
+  number_of_.assign(matching_.pool.slots.size(), kNone);
+  for (std::uint32_t number = 0; number < hosts_.size(); ++number)
+    number_of_[hosts_[number]] = number;
+  answer_.resize(hosts_.size());
 }
 
 Candidates::List Candidates::list_untouched(ShapeId shape) {
-  List list{untouched_.of(shape), std::vector<Verdict>(matching_.pool.slots.size())};
-  for (const SlotId host : list.hosts) list.verdicts[host] = Verdict::listed;
-  return list;
+  if (number_of_.empty()) number_hosts();
+  const auto bits_of = [&](const std::vector<SlotId>& hosts) {
+    std::vector<Word> bits(words_for(hosts_.size()));
+    for (const SlotId host : hosts) bits[number_of_[host] / kWordBits] |= bit_of(number_of_[host]);
+    return bits;
+  };
+  const UntouchedFits::Hosts hosts = untouched_.of(shape);
+  return {bits_of(hosts.fitting), bits_of(hosts.hopeless)};
+}
+
+std::span<const SlotId> Candidates::hosts_in(const List& list) {
+  SlotId* end = answer_.data();
+  for (std::size_t word = 0; word < list.listed.size(); ++word) {
+    const SlotId* hosts = hosts_.data() + word * kWordBits;
+    for (Word bits = list.listed[word]; bits != 0; bits &= bits - 1)
+      *end++ = hosts[std::countr_zero(bits)];
+  }
+  return {answer_.data(), end};
 }
 
 void Candidates::copy_new_changes() {
   const SlotStates& states = matching_.states;
   for (const SlotId host : states.changes().subspan(changes_.size())) {
     const StateId state = states.current(host);
-    changes_.push_back(state == kNone
-                           ? Change{host}
-                           : Change{host, &matching_.clauses.of_slot(host), states.amounts(state)});
+    changes_.push_back(state == kNone ? Change{number_of_[host]}
+                                      : Change{number_of_[host], &matching_.clauses.of_slot(host),
+                                               states.amounts(state)});
   }
 }
 
@@ -55,16 +76,19 @@ void Candidates::catch_up(List& list, ShapeId shape) {
   for (std::size_t i = std::exchange(list.changes_seen, changes_.size()); i < changes_.size();
        ++i) {
     const Change& change = changes_[i];
-    Verdict& verdict = list.verdicts[change.host];
-    if (verdict == Verdict::never || !states.is_latest(i)) continue;
-    const bool listed = verdict == Verdict::listed;
+    if (change.host == kNone || !states.is_latest(i)) continue;
+    const std::size_t word = change.host / kWordBits;
+    const Word bit = bit_of(change.host);
+    if ((list.never[word] & bit) != 0) continue;
+    const bool listed = (list.listed[word] & bit) != 0;
     const bool has_room = change.requirements != nullptr &&
                           std::ranges::equal(change.room, piece, std::greater_equal());
     if (has_room && listed && surely_still_fits(list, shape, change)) continue;
-    verdict = has_room ? judge(shape, states.current(change.host)) : Verdict::unlisted;
+    const Verdict verdict =
+        has_room ? judge(shape, states.current(hosts_[change.host])) : Verdict::unlisted;
+    if (verdict == Verdict::never) list.never[word] |= bit;
     if ((verdict == Verdict::listed) == listed) continue;
-    const auto place = std::ranges::lower_bound(list.hosts, change.host);
-    listed ? list.hosts.erase(place) : list.hosts.insert(place, change.host);
+    list.listed[word] ^= bit;
     // The clauses may have read more of this host than of those before it.
     if (!listed) list.margins.clear();
   }
@@ -85,8 +109,9 @@ bool Candidates::surely_still_fits(List& list, ShapeId shape, const Change& chan
     known = list.margins.insert(known, margin_for(shape, *change.requirements));
   }
   return std::ranges::equal(change.room, known->least, std::greater()) &&
-         (known->other.empty() || !matching_.clauses.first_denial(
-                                      known->other, shape, matching_.states.current(change.host)));
+         (known->other.empty() ||
+          !matching_.clauses.first_denial(known->other, shape,
+                                          matching_.states.current(hosts_[change.host])));
 }
 
 Candidates::Margin Candidates::margin_for(ShapeId shape, const Conjunction& of_slot) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "negotiator/search/untouched_fits.h"
+#include "negotiator/vectors.h"
 
 namespace parley::negotiator {
 
@@ -26,20 +27,23 @@ class Candidates {
     Conjunction other;                          // the remaining clauses that read its resources
   };
   enum class Verdict : std::uint8_t { unlisted, listed, never };
+  // A bit for each host, so that the lists of a thousand shapes stay in the cache.
   struct List {
-    std::vector<SlotId> hosts;
-    std::vector<Verdict> verdicts;  // by slot
+    std::vector<Word> listed;
+    std::vector<Word> never;
     std::vector<Margin> margins;
     std::size_t changes_seen = 0;
   };
   // Every list sees every change, so what it needs of them is laid out in a row.
   struct Change {
-    SlotId host = kNone;
+    std::uint32_t host = kNone;                 // its number
     const Conjunction* requirements = nullptr;  // null for a slot that is gone
     Amounts room;
   };
 
+  void number_hosts();
   List list_untouched(ShapeId shape);
+  std::span<const SlotId> hosts_in(const List& list);
   void copy_new_changes();
   void catch_up(List& list, ShapeId shape);
   Verdict judge(ShapeId shape, StateId state);
@@ -51,8 +55,9 @@ class Candidates {
   UntouchedFits untouched_;
   std::vector<Change> changes_;
   boost::unordered_flat_map<ClassId, List> lists_;
-  std::size_t hosts_listed_ = 0;
-  List unshared_;
+  std::span<const SlotId> hosts_;
+  std::vector<std::uint32_t> number_of_;  // by slot: its place in hosts_, or kNone
+  std::vector<SlotId> answer_;
 };
 
 }  // namespace parley::negotiator

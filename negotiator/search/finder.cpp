@@ -2,13 +2,8 @@
 
 #include <algorithm>
 
-#include <boost/container/static_vector.hpp>
-
 namespace parley::negotiator {
 namespace {
-
-// Up to this many hosts are quicker to rank afresh than to find in a rank order.
-constexpr std::size_t kFewHosts = 24;
 
 // NEGOTIATOR_PRE_JOB_RANK and the job's Rank.
 bool ranks_alike(const Offer& a, const Offer& b) {
@@ -30,7 +25,8 @@ Finder::Finder(Matching& matching)
       rules_(matching),
       claimed_room_(matching, orders_, rules_),
       class_evictions_(matching, rules_),
-      candidates_(matching) {}
+      candidates_(matching),
+      tiers_(matching.pool.slots.size()) {}
 
 Outcome Finder::search(ShapeId shape, Pass pass) {
   const Terms* terms = matching_.shapes.terms(shape);
@@ -148,22 +144,8 @@ Outcome Finder::by_merit(const Rulebook& rules, std::span<const SlotId> hosts, c
   };
   if (hosts.empty()) return std::move(any_will_do());
 
-  constexpr std::int32_t kTried = -1;
-  std::vector<std::int32_t> merits = rules.merits(hosts);
-  tier_of_.resize(matching_.pool.slots.size());
-  for (std::int32_t best = range_of(merits).max; best != kTried; best = range_of(merits).max) {
-    ++tiers_;
-    boost::container::static_vector<SlotId, kFewHosts + 1> few;
-    for (auto merit = std::ranges::find(merits, best); merit != merits.end();
-         merit = std::find(merit, merits.end(), best)) {
-      const SlotId host = hosts[merit - merits.begin()];
-      *merit = kTried;
-      tier_of_[host] = tiers_;
-      if (few.size() <= kFewHosts) few.push_back(host);
-    }
-    Screen tier{&rules,
-                [this](SlotId host) { return tier_of_[host] == tiers_; },
-                {few.data(), few.size() <= kFewHosts ? few.size() : 0}};
+  for (tiers_.start(hosts, rules.merits(hosts)); tiers_.next();) {
+    Screen tier{&rules, [this](SlotId host) { return tiers_.contains(host); }, tiers_.few()};
     Outcome outcome = search_and_break_ties(tier, search);
     if (outcome.offer && (outcome.offer->spares || !any_will_do().offer->spares)) return outcome;
     if (!any_will_do().offer) break;

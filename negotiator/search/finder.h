@@ -7,6 +7,7 @@
 #include "negotiator/search/claimed_room.h"
 #include "negotiator/search/class_evictions.h"
 #include "negotiator/search/free_room.h"
+#include "negotiator/search/tiers.h"
 
 namespace parley::negotiator {
 
@@ -49,11 +50,10 @@ class Finder {
   ClaimedRoom claimed_room_;
   ClassEvictions class_evictions_;
   Candidates candidates_;
+  Tiers tiers_;
 
   std::size_t evictions_ = 0;
   std::vector<std::optional<std::size_t>> refused_at_;  // by shape: the count of evictions then
-  std::vector<std::uint64_t> tier_of_;                  // by slot: the last that it was in
-  std::uint64_t tiers_ = 0;
   std::vector<SlotId> feasible_;
 };
 

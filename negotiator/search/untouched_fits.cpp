@@ -8,32 +8,48 @@ namespace parley::negotiator {
 constexpr std::size_t kMostBytesKept = 64'000'000;  // past it, all is forgotten
 constexpr std::size_t kBytesPerEntry = 64;
 
-std::vector<SlotId> UntouchedFits::of(ShapeId shape) {
+namespace {
+
+bool reads_resources(const Clause& clause) {
+  return clause.truth->machines->follows_state() ||
+         std::ranges::any_of(clause.comparisons, [](const Comparison& comparison) {
+           return comparison.measure->machines->follows_state();
+         });
+}
+
+}  // namespace
+
+UntouchedFits::Hosts UntouchedFits::of(ShapeId shape) {
   if (batches_.empty()) sort_into_batches();
   if (bytes_kept_ > kMostBytesKept) {
     figures_.clear();
     truths_.clear();
     bytes_kept_ = 0;
   }
-  HostSet fitting(matching_.pool.slots.size());
+  Hosts found;
   Flags alive;
+  Flags before;
+  Flags hopeless;
   for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
     const std::vector<SlotId>& hosts = batches_[batch].hosts;
     alive.assign(hosts.size(), 1);
+    hopeless.assign(hosts.size(), 0);
     for (const Conjunction* side : {&matching_.clauses.of_job(shape), batches_[batch].clauses}) {
-      for (const Clause* clause : *side) sift(alive, batch, *clause, shape);
+      for (const Clause* clause : *side) {
+        before = alive;
+        sift(alive, batch, *clause, shape);
+        if (reads_resources(*clause)) continue;
+        std::ranges::transform(before, alive, before.begin(), std::bit_xor());
+        std::ranges::transform(before, hopeless, hopeless.begin(), std::bit_or());
+      }
     }
     for (std::size_t i = 0; i < hosts.size(); ++i) {
-      if (alive[i] != 0 && matching_.pricing.fits(shape, hosts[i])) fitting.set(hosts[i]);
+      if (hopeless[i] != 0) found.hopeless.push_back(hosts[i]);
+      if (alive[i] != 0 && matching_.pricing.fits(shape, hosts[i]))
+        found.fitting.push_back(hosts[i]);
     }
   }
-  std::vector<SlotId> hosts;
-  hosts.reserve(fitting.count());
-  for (std::size_t host = fitting.find_first(); host != HostSet::npos;
-       host = fitting.find_next(host)) {
-    hosts.push_back(static_cast<SlotId>(host));
-  }
-  return hosts;
+  return found;
 }
 
 void UntouchedFits::sort_into_batches() {
@@ -86,6 +102,7 @@ const UntouchedFits::Flags& UntouchedFits::truths(std::size_t batch, const Claus
   if (const auto known = truths_.find(key()); known != truths_.end() && !truth.is_changing()) {
     return known->second;
   }
+  matching_.memo.prepare(truth, shape, batches_[batch].hosts);
   Flags flags(batches_[batch].hosts.size());
   std::ranges::transform(batches_[batch].hosts, flags.begin(),
                          [&](SlotId host) { return matching_.memo.get(truth, shape, host) != 0; });

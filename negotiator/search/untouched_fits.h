@@ -13,8 +13,11 @@ class UntouchedFits {
  public:
   explicit UntouchedFits(Matching& matching) : matching_(matching) {}
 
-  // Those with room where both Requirements hold, in order of slot.
-  std::vector<SlotId> of(ShapeId shape);
+  struct Hosts {
+    std::vector<SlotId> fitting;   // with room, and both Requirements hold
+    std::vector<SlotId> hopeless;  // refused by a clause that no carve can sway
+  };
+  Hosts of(ShapeId shape);
 
  private:
   using Flags = std::vector<std::uint8_t>;

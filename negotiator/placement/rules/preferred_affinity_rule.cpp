@@ -34,16 +34,17 @@ class PreferredAffinityRule final : public Rule {
     std::vector<Pull> left = pulls_;
     while (!left.empty()) {
       const Domains& domains = *left.front().tally->domains;
-      std::vector<std::int32_t> sums(domains.values.size());
+      // One more domain stands for having none, so that the walk has no branch.
+      const auto nowhere = static_cast<DomainId>(domains.values.size());
+      std::vector<std::int32_t> sums(nowhere + 1);
       std::erase_if(left, [&](const Pull& pull) {
         if (pull.tally->domains != &domains) return false;
         for (const auto& [domain, sum] : pull.tally->sums) sums[domain] += pull.weight * sum;
         return true;
       });
-      for (std::size_t i = 0; i < hosts.size(); ++i) {
-        if (const DomainId domain = domains.of[hosts[i]]; domain != kNone)
-          scores[i] += sums[domain];
-      }
+      const DomainId* domain_of = domains.of.data();
+      for (std::size_t i = 0; i < hosts.size(); ++i)
+        scores[i] += sums[std::min(domain_of[hosts[i]], nowhere)];
     }
     const auto range = range_of(scores);
     rescale(scores, range.min, range.max, [&](std::int64_t raw) {
