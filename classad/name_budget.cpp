@@ -59,6 +59,7 @@ void NameBudget::charge() {
 }
 
 Name name_from_input(std::string_view spelling) {
+  if (spelling.empty()) throw Error("an attribute's name cannot be empty; name it, or remove it");
   if (const auto known = known_as_spelt(spelling)) return *known;
   const std::lock_guard lock(name_counts().mutex);
   // Another thread may have added it meanwhile, and one that is too long must cost nothing.

@@ -91,6 +91,7 @@ std::string encode_target(const Request& request) {
 
 void decode_target(std::string_view target, Request& request) {
   const auto [path, query] = cut_at(target, '?');
+  if (path.empty()) throw Error("the request has no path; give one such as /v1/whoami");
   request.path = unescaped(path, '+');
   for (const std::string_view parameter : split_list(query, "&")) {
     const auto [name, value] = cut_at(parameter, '=');

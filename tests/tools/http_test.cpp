@@ -172,6 +172,7 @@ TEST_CASE("what is not HTTP, or not TLS, is told so") {
         {"GET /%zz HTTP/1.1\r\n\r\n", "%25"},
         {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\nGET / HTTP/1.1\r\n\r\n",
          "not compressed"},
+        {"POST ? HTTP/1.1\r\n\r\n", "no path"},
         {"GET /?a=1&a=2 HTTP/1.1\r\n\r\n", "given twice"},
         {"GET / HTTP/1.1\r\nAuthorization: Basic eA==\r\n\r\n", "Bearer TOKEN"}}) {
     CHECK_THAT(RawConnection(server.local(), bytes).read_to_end(), Contains(answer));

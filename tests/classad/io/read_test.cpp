@@ -171,6 +171,9 @@ TEST_CASE("a fault is named with its place, however the file is cut") {
       {"{\"A\": 1}\n{\"B\": [1, ?]}", "f:2:11:", "not valid JSON"},
       {"{\"A\": 1}\n{\"B\": 1 \"C\": 2}", "f:2:9:", "expected ','"},
       {"{\"A\": 1}\n{\"B\": \"\\/Expr(1 +)\\/\"}", "f:2:7:", "Expr"},
+      {"{\"\": 1}", "f:1:2:", "cannot be empty"},
+      {"['' = 1]", "f:1:2:", "cannot be empty"},
+      {"{\"A\": {\"\": 1}}", "f:1:", "cannot be empty"},
       {"{\"A\": \"\\u0000\"}", "f:1:7:", "u0000"},
   };
   for (const auto& refusal : cases) {
