@@ -13,9 +13,10 @@ parley_library(cli
   cli/table.cpp
   cli/times.cpp)
 target_link_libraries(parley_cli PUBLIC parley_accountant Boost::json PRIVATE CLI11::CLI11)
-# Optimising CLI11 takes long, and gains nothing.
+# Optimising CLI11 takes long, and gains nothing. With -O0, though, the linker would hand this
+# file's slow copies of the standard library's inline functions to the whole program.
 set_source_files_properties(cli/command.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARLEY_VERSION="${PROJECT_VERSION}")
+  COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS PARLEY_VERSION="${PROJECT_VERSION}")
 
 parley_library(commands
   cli/admin.cpp
