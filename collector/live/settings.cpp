@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "classad/support/text.h"
-#include "config/check/spelling.h"
 #include "config/groups.h"
 #include "config/knob_reader.h"
 
@@ -62,28 +61,6 @@ void check_group_lists(const config::Configuration& configuration, config::KnobR
   }
 }
 
-// So would a misspelt knob, where the right one is not set.
-void check_spelling_of_lists(const config::Configuration& configuration, config::KnobReader& knobs,
-                             const config::Policy& policy) {
-  const auto check = [&](const std::string& knob, const std::string& meant) {
-    if (config::likeness(knob, meant) != config::Likeness::slip) return;
-    const config::Setting<std::string> list = knobs.text(knob);
-    if (list.value.empty() || !knobs.text(meant).value.empty()) return;
-    throw Error(
-        list.where,
-        fmt::format("{} is not a knob, so it keeps nobody out; did you mean {}?", knob, meant));
-  };
-  constexpr std::size_t kLongestPrefix = 16;
-  for (const std::string& knob : configuration.names()) {
-    check(knob, "POOL_USERS");
-    for (auto end = knob.find('_'); end < kLongestPrefix; end = knob.find('_', end + 1)) {
-      const std::string group = knob.substr(end + 1);
-      if (config::likeness(knob.substr(0, end), "GROUP_USERS") != config::Likeness::slip) continue;
-      if (config::find_group(policy.groups, group)) check(knob, "GROUP_USERS_" + group);
-    }
-  }
-}
-
 std::vector<classad::Attribute> slot_defaults(config::KnobReader& knobs) {
   using classad::Expr, classad::Name, classad::Value;
   return {{Name("Arch"), Expr(Value::string(knobs.text("ARCH").value))},
@@ -136,7 +113,6 @@ Settings read_settings(const config::Configuration& configuration, Warnings& war
   read_rebalancing(knobs, settings);
   read_access(knobs, settings);
   check_group_lists(configuration, knobs, settings.policy);
-  check_spelling_of_lists(configuration, knobs, settings.policy);
   settings.slot_defaults = slot_defaults(knobs);
   return settings;
 }

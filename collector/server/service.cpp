@@ -18,12 +18,20 @@ namespace fs = std::filesystem;
 constexpr std::chrono::seconds kTick{1};
 constexpr std::int64_t kLatestTick = 2;  // seconds; any more, and the server stood still
 
+bool suggests_access_list(const config::Finding& finding) {
+  return finding.remedy.find(" POOL_USERS") != std::string::npos ||
+         finding.remedy.find(" GROUP_USERS_") != std::string::npos;
+}
+
+// Throws Error for one that would leave the pool or a group open to all.
 void warn_of_misspelt_knobs(const config::Configuration& configuration, Warnings& warnings) {
   const config::KnobConsumer server{live::read_settings};
   const auto no_pool = [](const auto&, auto&) { return std::optional<config::PoolFigures>(); };
   for (const config::Finding& found : check_configuration(configuration, {&server, 1}, no_pool)) {
     if (found.kind != "misspelt" || found.severity != config::Severity::error) continue;
-    warnings.push_back({found.where, fmt::format("{}; {}", found.message, found.remedy)});
+    const std::string message = fmt::format("{}; {}", found.message, found.remedy);
+    if (suggests_access_list(found)) throw Error(found.where, message);
+    warnings.push_back({found.where, message});
   }
 }
 

@@ -207,6 +207,8 @@ TEST_CASE("a reload may not spoil a limit, or leave a group open by a misspellin
   CHECK_THAT(said(pool.run({"reload"}), 1), Contains("mean GROUP_USERS_physics?"));
   pool.files().write("pool.conf", "POOL_USER = ana\n");
   CHECK_THAT(said(pool.run({"reload"}), 1), Contains("mean POOL_USERS?"));
+  pool.files().write("pool.conf", "POOL_USER = ana\nPOOL_ADMINS = $(POOL_USER)\n");
+  said(pool.run({"reload"}));
   pool.files().write("pool.conf", "PRIORITY_HALFLIF = 60\n");
   CHECK_THAT(pool.run({"reload"}).err, Contains("mean PRIORITY_HALFLIFE?"));
 }
