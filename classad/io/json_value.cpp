@@ -53,7 +53,7 @@ class ExprBuilder {
   explicit ExprBuilder(ExpressionCache& expressions) : expressions_(expressions) {}
   Expr take() { return std::move(values_.back()); }
 
-  using Code = json::error_code;
+  using Code = boost::system::error_code;
   using Text = json::string_view;
   static bool on_document_begin(Code&) { return true; }
   static bool on_document_end(Code&) { return true; }
@@ -135,7 +135,7 @@ std::optional<std::string_view> expression_in(std::string_view json_string) {
 }
 
 std::optional<std::string> decode_json_string(std::string_view quoted) {
-  json::error_code code;
+  boost::system::error_code code;
   const json::value value = json::parse(quoted, code, {}, json_options());
   if (code || value.get_string().find('\0') != npos) return std::nullopt;
   return std::string(value.get_string());
@@ -144,7 +144,7 @@ std::optional<std::string> decode_json_string(std::string_view quoted) {
 Expr parse_json_value(std::string_view text, ExpressionCache& expressions) {
   if (std::optional<Value> plain = decode_plain_json(text)) return Expr(std::move(*plain));
   json::basic_parser<ExprBuilder> parser(json_options(), expressions);
-  json::error_code code;
+  boost::system::error_code code;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), code);
   if (!code && used == text.size()) return parser.handler().take();
   if (code == json::error::too_deep) {

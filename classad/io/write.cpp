@@ -22,7 +22,7 @@ std::string json_quoted(std::string_view text) {
 
 bool json_can_hold(std::string_view text) {
   if (std::ranges::all_of(text, is_ascii)) return true;
-  boost::json::error_code not_utf8;
+  boost::system::error_code not_utf8;
   boost::json::parse(json_quoted(text), not_utf8);
   return !not_utf8;
 }

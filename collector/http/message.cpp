@@ -70,7 +70,7 @@ Response refusal(int status, std::string_view message) {
 }
 
 std::string refusal_message(const Response& response) {
-  boost::json::error_code fault;
+  boost::system::error_code fault;
   const boost::json::value body = boost::json::parse(response.body, fault);
   const boost::json::value* message = body.find_pointer("/error", fault);
   if (message != nullptr && message->is_string()) return std::string(message->get_string());

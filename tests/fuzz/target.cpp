@@ -42,7 +42,7 @@ std::map<std::string, std::string> files_in(std::string_view input) {
 bool is_json(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = 10'000;
-  boost::json::error_code fault;
+  boost::system::error_code fault;
   boost::json::parse(text, fault, {}, options);
   return !fault;
 }

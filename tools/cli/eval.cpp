@@ -141,7 +141,7 @@ BatchRequest read_request(std::string_view line, const Location& where) {
         where,
         R"(each line must be a JSON object with a string "expr", and optionally strings "my" and "target")");
   };
-  boost::json::error_code fault;
+  boost::system::error_code fault;
   const boost::json::value request = boost::json::parse(line, fault);
   if (!request.is_object()) throw malformed();
   const auto text = [&](std::string_view key) -> std::optional<std::string> {

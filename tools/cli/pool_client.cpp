@@ -77,7 +77,7 @@ const Identity& PoolClient::identity() {
 }
 
 boost::json::value parse_reply(std::string_view body) {
-  boost::json::error_code fault;
+  boost::system::error_code fault;
   boost::json::value reply = boost::json::parse(body, fault);
   if (fault) throw Error("the answer is not JSON; check that this is a Parley server");
   return reply;

@@ -21,7 +21,7 @@ constexpr std::size_t kLargestTokenFile = std::size_t{1} << 20;
 json::object token_part(std::string_view base64) {
   const std::optional<Secret> text = from_base64(base64);
   if (!text) refuse_token();
-  json::error_code fault;
+  boost::system::error_code fault;
   json::value part = json::parse(text->reveal(), fault);
   if (fault || !part.is_object()) refuse_token();
   return std::move(part.get_object());
