@@ -6,6 +6,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/slips.h"
 #include "config/knob_reader.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "collector/htcondor/ads.h"
 #include "collector/htcondor/collector_client.h"

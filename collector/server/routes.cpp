@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/name_budget.h"
 #include "classad/support/numbers.h"

@@ -10,6 +10,8 @@
 
 namespace parley::negotiator {
 
+using classad::Name;
+
 std::vector<Work::Attribute> Shapes::study() const {
   // A shape's hash is a sum with one term an attribute, so a term can be taken out again.
   const auto term = [&](const Shape& shape, Name name) {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "negotiator/pool/ad_cursor.h"
 #include "negotiator/pool/attributes.h"

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/text.h"
 #include "negotiator/match/matching.h"

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/text.h"
 #include "classad/unparse.h"

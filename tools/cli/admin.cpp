@@ -2,6 +2,7 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/cli/output.h"
 #include "tools/cli/pool_client.h"

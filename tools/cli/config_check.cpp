@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/unicode.h"
 #include "collector/ad_store.h"

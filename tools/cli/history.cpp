@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "accountant/usage_series.h"
 #include "tools/cli/history_filter.h"

@@ -6,6 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_to.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/text.h"
 #include "collector/fields.h"

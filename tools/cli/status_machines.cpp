@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "classad/support/text.h"
 #include "collector/placement_protocol.h"

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "collector/htcondor/wire/proofs.h"
 
