@@ -1,6 +1,7 @@
 #include "classad/io/json_value.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/parse.hpp>

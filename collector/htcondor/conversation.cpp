@@ -1,6 +1,7 @@
 #include "collector/htcondor/conversation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,7 @@
 #include "collector/htcondor/placed.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 

@@ -1,6 +1,7 @@
 #include "collector/http/session.h"
 
 #include <cstring>
+#include <utility>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>

@@ -1,6 +1,7 @@
 #include "collector/live/claiming.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 

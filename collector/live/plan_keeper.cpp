@@ -1,5 +1,7 @@
 #include "collector/live/plan_keeper.h"
 
+#include <utility>
+
 #include "collector/plan_tables.h"
 #include "negotiator/reservations/follower.h"
 

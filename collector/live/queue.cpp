@@ -1,6 +1,7 @@
 #include "collector/live/queue.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/live/ads.h"
 

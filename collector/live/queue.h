@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include <boost/unordered/unordered_flat_set.hpp>
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "classad/support/text.h"
 #include "collector/live/ads.h"

@@ -1,5 +1,7 @@
 #include "collector/server/cycles.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "collector/server/log.h"

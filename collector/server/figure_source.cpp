@@ -1,5 +1,7 @@
 #include "collector/server/figure_source.h"
 
+#include <utility>
+
 #include "collector/server/waiters.h"
 
 namespace parley::server {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <tuple>
+#include <utility>
 
 #include <boost/range/adaptor/reversed.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>

@@ -1,5 +1,7 @@
 #include "collector/server/own_pool.h"
 
+#include <utility>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 

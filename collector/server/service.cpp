@@ -1,6 +1,7 @@
 #include "collector/server/service.h"
 
 #include <filesystem>
+#include <utility>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,7 @@
 #include "negotiator/cycle/gangs.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/range/adaptor/reversed.hpp>
 

@@ -1,5 +1,7 @@
 #include "negotiator/cycle/job_queues.h"
 
+#include <utility>
+
 namespace parley::negotiator {
 
 // By then most of what matters in a job has been read, and the bulk of the splitting can be shared

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <fmt/core.h>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "classad/forms.h"
 #include "negotiator/pool/attributes.h"

@@ -1,5 +1,7 @@
 #include "negotiator/placement/opinions.h"
 
+#include <utility>
+
 #include "negotiator/match/matching.h"
 
 namespace parley::negotiator {

@@ -1,6 +1,7 @@
 #include "negotiator/promised/tenants.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "negotiator/match/matching.h"
 #include "negotiator/pool/attributes.h"

@@ -1,5 +1,7 @@
 #include "negotiator/search/claimed_room.h"
 
+#include <utility>
+
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "negotiator/search/scan.h"

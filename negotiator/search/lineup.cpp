@@ -1,6 +1,7 @@
 #include "negotiator/search/lineup.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace parley::negotiator {
 namespace {

@@ -1,5 +1,7 @@
 #include "negotiator/search/rank_orders.h"
 
+#include <utility>
+
 namespace parley::negotiator {
 namespace {
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "negotiator/search/carved_list.h"
 #include "negotiator/search/lineup.h"

@@ -1,6 +1,7 @@
 #include "negotiator/sleep/sleepers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "negotiator/sleep/lull.h"
 

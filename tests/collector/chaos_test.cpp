@@ -1,4 +1,5 @@
 #include <random>
+#include <utility>
 
 #include <catch2/catch.hpp>
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 #include "tools/simulator/hosts.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "collector/live/marks.h"
 

@@ -1,6 +1,7 @@
 #include "tools/simulator/jobs.h"
 
 #include <cmath>
+#include <utility>
 
 #include "collector/live/ads.h"
 #include "collector/live/claiming.h"

@@ -1,6 +1,7 @@
 #include "tools/simulator/promises.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace parley::simulator {
 namespace {

@@ -1,5 +1,7 @@
 #include "tools/worker/link.h"
 
+#include <utility>
+
 namespace parley::worker {
 
 void Link::begin(http::Request request, Uptime timeout) {

@@ -1,5 +1,7 @@
 #include "tools/worker/pressure.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 namespace parley::worker {

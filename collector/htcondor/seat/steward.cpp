@@ -1,5 +1,7 @@
 #include "collector/htcondor/seat/steward.h"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "collector/htcondor/seat/priority_sources.h"

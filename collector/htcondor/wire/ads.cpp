@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory_resource>
+#include <utility>
 
 #include <fmt/format.h>
 

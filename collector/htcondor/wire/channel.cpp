@@ -1,5 +1,7 @@
 #include "collector/htcondor/wire/channel.h"
 
+#include <utility>
+
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 

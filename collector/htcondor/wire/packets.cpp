@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>

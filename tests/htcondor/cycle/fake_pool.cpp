@@ -1,6 +1,7 @@
 #include "tests/htcondor/cycle/fake_pool.h"
 
 #include <thread>
+#include <utility>
 
 #include "collector/htcondor/commands.h"
 #include "tests/htcondor/cycle/sketch.h"

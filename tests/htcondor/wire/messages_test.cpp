@@ -1,5 +1,6 @@
 #include <cmath>
 #include <sstream>
+#include <utility>
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 #include "tools/simulator/workload/ledger.h"
 
 #include <cmath>
+#include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
