@@ -226,12 +226,12 @@ void check_references(const MacroTable& macros, const Reading& reading, Findings
       if (!needed || macros.find(name) != nullptr || equal_ignoring_case(name, "DOLLAR")) return;
       if (!told.insert(to_lower(name)).second) return;
       const bool may_guess = told.size() * names.size() <= kMostSuggestionWork / 10;
-      const auto meant = may_guess ? nearest(name, names) : std::nullopt;
+      const std::string_view meant = may_guess ? nearest(name, names).value_or("") : "";
       findings.push_back(
           {Severity::warning, "undefined-macro", macro->where,
            fmt::format("{} uses $({}), which is not defined and so is empty", macro->name, name),
-           meant && *meant != macro->name
-               ? fmt::format("did you mean $({})?", *meant)
+           !meant.empty() && meant != macro->name
+               ? fmt::format("did you mean $({})?", meant)
                : fmt::format("define it, or write $({}:) if it may be empty", name)});
     });
   }

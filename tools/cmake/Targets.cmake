@@ -7,6 +7,8 @@ function(parley_compile_options target)
     # From g++ 13 on, this suspects any reference that a temporary returns.
     $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
     $<$<BOOL:${PARLEY_WERROR}>:-Werror>)
+  # conda-forge's jemalloc replaces free but not aligned_alloc, so Asio must not pair the two.
+  target_compile_definitions(${target} PRIVATE BOOST_ASIO_DISABLE_STD_ALIGNED_ALLOC)
 endfunction()
 
 # parley_library(NAME SOURCE...) defines parley_NAME, also known as Parley::NAME.
