@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "classad/evaluate.h"
 #include "classad/forms.h"
 #include "classad/literals.h"
 #include "classad/support/text.h"
@@ -17,6 +18,14 @@ using classad::Expr;
 using config::parse_size;
 using config::SizeUnit;
 
+// Such as a range: 2-4 is a subtraction.
+bool is_always_negative(const Expr& expr) {
+  bool is_constant = true;
+  classad::for_each_reference(expr, [&](classad::Name) { is_constant = false; });
+  return is_constant &&
+         classad::Evaluator(0).evaluate(expr, classad::Ad()).number().value_or(0) < 0;
+}
+
 Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   Expr expr;
   try {
@@ -24,8 +33,8 @@ Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   } catch (const Error& error) {
     setting.refuse(fmt::format("{}, or an expression ({})", advice, error.diagnostic().message));
   }
-  if (expr.literal() != nullptr && expr.literal()->number().value_or(0) < 0) {
-    draft.warn(setting, "no machine can give less than nothing");
+  if (is_always_negative(expr)) {
+    draft.warn(setting, "this comes to less than nothing, which no machine can give");
   }
   const bool is_plain_word =
       std::ranges::all_of(setting.text, [](char c) { return c >= 'a' && c <= 'z'; });
