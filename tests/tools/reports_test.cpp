@@ -127,9 +127,7 @@ TEST_CASE_METHOD(RecordedPool, "history filters matches and evictions") {
       {{"--user", kCy}, 2, 0},
       {{"--user", "ana"}, 2, 4},
       {{"--user", "physics2.bo"}, 2, 4},
-      {{"--user", "%"}, 0, 0},
       {{"--group", "PHYSICS"}, 2, 4},
-      {{"--group", "physics.hig"}, 0, 0},
       {{"--group", "<none>"}, 2, 0},
       {{"--since", "2027-01-08 10:00"}, 3, 2},
       {{"--until", "1799398800"}, 3, 2},
@@ -144,6 +142,19 @@ TEST_CASE_METHOD(RecordedPool, "history filters matches and evictions") {
   const auto history = report(words);
   CHECK(history.at("matches").as_array().size() == matches);
   CHECK(history.at("evictions").as_array().size() == evictions);
+}
+
+TEST_CASE_METHOD(RecordedPool, "history tells an unknown name from an empty period") {
+  const auto [filter, note] = GENERATE(table<Words, std::string>({
+      {{"history", "--user", "%"}, "no user %"},
+      {{"history", "--user", "ana", "--group", "physics2"}, "no user ana in that group"},
+      {{"history", "--group", "physics.hig"}, "no group physics.hig; did you mean Physics.higgs?"},
+  }));
+  const Outcome outcome = run(filter);
+  CHECK(outcome.out == "0 matches, 0 evictions\n");
+  CHECK_THAT(outcome.err, Contains(note));
+  CHECK(run({"history", "--group", "physics", "--since", "2030-01-01"}).err.empty());
+  CHECK(run({"history", "--user", "ana", "--since", "2030-01-01"}).err.empty());
 }
 
 TEST_CASE_METHOD(RecordedPool, "history says who lost what, to whom, and by which rule") {

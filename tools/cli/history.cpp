@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "accountant/usage_series.h"
+#include "classad/support/text.h"
 #include "tools/cli/history_filter.h"
 #include "tools/cli/ledger_options.h"
 #include "tools/cli/output.h"
@@ -157,6 +158,28 @@ void note_rolled_up(Books& books, std::optional<std::int64_t> since) {
                   format_time(*until)));
 }
 
+// So that a misspelt name does not pass for an empty history.
+void note_unknown_party(const accountant::Accounts& accounts, const HistoryFilter& filter,
+                        const HistoryFilter::Criteria& criteria) {
+  const bool of_user = !criteria.user.empty();
+  std::vector<std::string_view> names;
+  for (const accountant::SubmitterAccount& submitter : accounts.submitters) {
+    if (filter.is_party(submitter.name, submitter.group)) return;
+    if (of_user) names.emplace_back(submitter.name);
+  }
+  if (!of_user) {
+    for (const accountant::GroupShare& group : accounts.groups) {
+      if (filter.is_party("", group.name)) return;
+      names.emplace_back(group.name);
+    }
+  }
+  const std::string& name = of_user ? criteria.user : criteria.group;
+  const auto near = nearest(name, names);
+  print_message(fmt::format("note: the last cycle knew no {} {}{}{}", of_user ? "user" : "group",
+                            name, of_user && !criteria.group.empty() ? " in that group" : "",
+                            near && *near != name ? fmt::format("; did you mean {}?", *near) : ""));
+}
+
 void run_history(const HistoryOptions& options) {
   if (options.query.until && options.query.since > options.query.until) {
     wrong_usage("--since is later than --until");
@@ -180,6 +203,10 @@ void run_history(const HistoryOptions& options) {
     if (!options.only_finished) evicted = find_evictions(*books, filter, options);
     if (!options.only_evictions) finished = find_finished(*books, filter, options);
     note_rolled_up(*books, options.query.since);
+    const bool names_party = !options.criteria.user.empty() || !options.criteria.group.empty();
+    if (names_party && matched.matches.empty() && evicted.matches.empty() && finished.empty()) {
+      note_unknown_party(books->accounts(), filter, options.criteria);
+    }
   }
   if (options.ledger.json) return print_history_json(matched, evicted, finished);
   print_history_tables(matched, evicted, finished, options);
