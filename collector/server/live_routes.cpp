@@ -33,6 +33,11 @@ LiveRoutes::LiveRoutes(Routes& routes, live::Pool& pool, http::Server& server, W
   route("GET", "/v1/machines", "name", Role::any, &LiveRoutes::list_machines);
   route("POST", "/v1/machines/*", "", Role::admin, &LiveRoutes::mark_machine);
   route("POST", "/v1/rebalance", "", Role::admin, &LiveRoutes::rebalance);
+  routes_.add({"GET", "/v1/shadow", "", Role::any, [](const Call&) {
+                 throw live::Refusal(live::Ground::conflict,
+                                     "this server runs a pool of its own; only one with --pool and "
+                                     "--dry-run has another negotiator to compare with");
+               }});
 }
 
 }  // namespace parley::server

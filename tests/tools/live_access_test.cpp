@@ -123,6 +123,12 @@ TEST_CASE("each role may do its own work and no other's") {
   }
 }
 
+TEST_CASE("a pool of Parley's own has no other negotiator to compare with") {
+  const LivePool pool({.tls = true});
+  const Caller ana{pool.remote(pool.token("ana"))};
+  CHECK_THAT(ana.refusal({"shadow"}), Contains("--pool and --dry-run"));
+}
+
 TEST_CASE("an admin can restrict who may use a group") {
   const LivePool pool({.config = "GROUP_NAMES = physics\nGROUP_QUOTA_physics = 1\n"
                                  "GROUP_USERS_physics = ana\n",
