@@ -70,7 +70,7 @@ std::optional<Choice> JobQueues::choose(SubmitterId submitter, const Round& roun
 void JobQueues::take(const Choice& choice) {
   set_aside(choice.shape);
   Shape& shape = matching_.shapes[choice.shape];
-  shape.take(choice.job);
+  ++shape.matched;
   enqueue(queues_[shape.submitter], {&choice.shape, 1});
   if (!choice.offer.victims.empty()) finder_.note_eviction();
 }

@@ -101,6 +101,15 @@ void Shapes::set_sleepers_apart() {
   adopt(parts);
 }
 
+void Shapes::single_out(JobIndex job, SubmitterId submitter) {
+  Shape& others = shapes_[shape_of(job, submitter)];
+  if (others.jobs.size() == 1) return;
+  others.jobs.erase(std::ranges::lower_bound(others.jobs, job));
+  others.sample = others.jobs.front();
+  std::vector<Shape> alone{{submitter, job, {job}, 0, std::nullopt, others.sleep}};
+  adopt(alone);
+}
+
 bool Shapes::rouse(ShapeId id) {
   if (shapes_[id].sleep != Sleep::for_room) return false;
   shapes_[id].sleep = Sleep::awake;

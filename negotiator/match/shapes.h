@@ -22,13 +22,6 @@ struct Shape {
   Sleep sleep = Sleep::awake;
 
   std::span<const JobIndex> waiting() const { return std::span(jobs).subspan(matched); }
-
-  // It is the first waiting job, unless a hold names another.
-  void take(JobIndex job) {
-    const auto first = jobs.begin() + static_cast<std::ptrdiff_t>(matched++);
-    const auto taken = std::find(first, jobs.end(), job);
-    std::rotate(first, taken, taken + 1);
-  }
 };
 
 // Each submitter starts with one shape for each kind of terms, and shapes split as evaluations read
@@ -51,6 +44,9 @@ class Shapes {
   ShapeId shape_of(JobIndex job, SubmitterId submitter) const {
     return shape_among(job, of(submitter));
   }
+
+  // Gives the job a shape of its own. Only before any job has been evaluated.
+  void single_out(JobIndex job, SubmitterId submitter);
 
   void note_read(classad::Name name);
   // The sample's attribute, noted as read.

@@ -41,6 +41,8 @@ HeldRoom::HeldRoom(Matching& matching, const Reading& reading)
     if (submitter == kNone || host == kNone || !pool.slots[host].carvable) continue;
     const JobIndex job = find_idle_job(pool, pool.submitters[submitter], hold);
     if (job == kNone || on(host) != nullptr) continue;
+    // Rules see only shapes, and the hold is not for the job's likes.
+    matching.shapes.single_out(job, submitter);
     index_on_.resize(pool.slots.size(), kNone);
     index_on_[host] = static_cast<std::uint32_t>(holds_.size());
     holds_.push_back({host, job, submitter, hold.since});

@@ -120,6 +120,16 @@ TEST_CASE("a machine is held for a wide job that comes first") {
   }
 }
 
+TEST_CASE("a held machine goes to its job, and not to an earlier one just like it") {
+  HeldPool pool(
+      "GROUP_NAMES = a, b\nGROUP_QUOTA_a = 8\nGROUP_ACCEPT_SURPLUS = true\nGROUP_RECLAIM = true\n"
+      "PREEMPTION_REQUIREMENTS = true");
+  pool.add_machine(0, "b.bo", undeclared(1), 8).add_jobs(2, "a.ana", kEightCores);
+  const Plan plan = pool.hold_for_last_job("m0", "a.ana").cycle();
+  REQUIRE(plan.cycle.matches.size() == 1);
+  CHECK(plan.cycle.matches[0].job == pool.jobs.back().id.text());
+}
+
 TEST_CASE("a machine of borrowed room is held before one that would win no share back") {
   HeldPool pool(
       "GROUP_NAMES = a, b, c\nGROUP_QUOTA_a = 8\nGROUP_QUOTA_b = 16\nGROUP_ACCEPT_SURPLUS = true");

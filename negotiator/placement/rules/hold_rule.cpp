@@ -51,9 +51,7 @@ class HoldRule final : public Rule {
   }
 
  private:
-  bool is_for_us(const HeldHost& hold) const {
-    return std::ranges::binary_search(matching_.shapes[shape_].waiting(), hold.job);
-  }
+  bool is_for_us(const HeldHost& hold) const { return matching_.shapes[shape_].sample == hold.job; }
 
   // Where the quota is full with no hold at all, that is the better reason.
   bool takes_kept_quota() {
