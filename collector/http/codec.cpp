@@ -69,6 +69,12 @@ struct Decoder<Message>::State {
   // Returns how many bytes it took.
   std::size_t put(std::string_view input) {
     const bool in_header = !parser.is_header_done();
+    // Beast 1.81 asserts if it is given less than the shortest last chunk twice.
+    constexpr std::string_view kLastChunk = "0\r\n\r\n";
+    if (!in_header && parser.chunked() && input.starts_with('0') &&
+        input.size() < kLastChunk.size()) {
+      return 0;
+    }
     boost::beast::error_code fault;
     std::size_t taken = 0;
     try {

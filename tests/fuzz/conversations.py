@@ -89,6 +89,7 @@ def messages() -> Iterator[str]:
     yield "GET /v1/jobs?constraint=a%3E1&b=+c HTTP/1.1\r\nAuthorization: Bearer t\r\n\r\n"
     yield "PUT /v1/x HTTP/1.0\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n{}"
     yield "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\n{}\r\n0\r\nA: b\r\n\r\n"
+    yield "POST /jobs HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"
     yield 'HTTP/1.1 400 Bad Request\r\nContent-Length: 13\r\n\r\n{"error":"e"}'
     yield from ("1h 30m", "1.5 days", "02:00:00", "1.5GiB", "2027-01-08T09:00:00.5+01:00", "1800000000",
                 "gpu=a100:NoSchedule", "https://[::1]:9680", "pool.example.org:80", "\u65e5\u672c\u202e\u0301" * 9)

@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "collector/http/codec.h"
 #include "collector/http/server.h"
 #include "tests/tools/live_pool.h"
 
@@ -219,6 +220,19 @@ TEST_CASE("a field after the last chunk is limited as the header is") {
                              "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX: " +
                                  std::string(66'000, 'x') + "\r\n\r\n");
   CHECK_THAT(caller.read_some(), StartsWith("HTTP/1.1 431"));
+}
+
+TEST_CASE("an empty chunked body may come a byte at a time") {
+  Decoder<Request> decoder(1 << 10, 1 << 10);
+  std::string unread = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+  decoder.feed(unread);
+  for (const char byte : std::string_view("0\r\n\r\n")) {
+    CHECK(!decoder.done());
+    unread += byte;
+    decoder.feed(unread);
+  }
+  CHECK(decoder.done());
+  CHECK(unread.empty());
 }
 
 TEST_CASE("connections are limited, in all and for each peer, and each door counts for itself") {
