@@ -16,7 +16,7 @@ namespace {
 // Each wide shape costs a look at every machine. The rest get their holds in the next cycles.
 constexpr std::size_t kMostWideShapes = 4;
 
-// Likewise for the shapes that a cap refuses just now.
+// Likewise for the shapes that fit a machine, but that a cap refuses just now.
 constexpr std::size_t kMostCappedShapes = 8;
 
 // Gives out holds by the same turns as matches, up to the weight that the policy lets stand idle.
@@ -132,22 +132,23 @@ class HoldGranter {
         pricing.need(shape).limits.value_or(ConcurrencyLimits::kNoLimits);
     const double cost = pricing.least_piece_cost(shape);
     const std::optional<Obstacle> cap = matching_.obstacle(Pass::surplus, shape, cost, limits);
-    if (cap && (cap->reason != Reason::group_quota || ++capped_shapes_ > kMostCappedShapes))
+    if (cap && (cap->reason != Reason::group_quota || capped_shapes_ >= kMostCappedShapes))
       return {};
     const Rulebook* rules = matching_.placement.rulebook(shape);
     if (rules != nullptr && rules->check_job()) return {};
 
     std::vector<SlotId> usable;
+    bool fits_any = false;
     Position start = 0;
     Scan scan(matching_, *hosts_, shape, start);
     while (const std::optional<StateId> state = scan.next()) {
       const SlotId host = matching_.states.slot_of(*state);
-      if (scan.admits() && pricing.fits(shape, *state) &&
-          !(rules != nullptr && rules->check({host})) &&
-          (!cap || drain_lifts_caps(matching_, shape, host, cost))) {
-        usable.push_back(host);
-      }
+      if (!scan.admits() || !pricing.fits(shape, *state)) continue;
+      if (rules != nullptr && rules->check({host})) continue;
+      fits_any = true;
+      if (!cap || drain_lifts_caps(matching_, shape, host, cost)) usable.push_back(host);
     }
+    if (cap && fits_any) ++capped_shapes_;
     return usable;
   }
 

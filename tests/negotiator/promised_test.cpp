@@ -130,6 +130,15 @@ TEST_CASE("a held machine goes to its job, and not to an earlier one just like i
   CHECK(plan.cycle.matches[0].job == pool.jobs.back().id.text());
 }
 
+TEST_CASE("jobs that fit nowhere do not cost a capped group's wide job its hold") {
+  HeldPool pool("GROUP_NAMES = a\nGROUP_QUOTA_a = 8");
+  pool.add_machine(0, "a.bo", undeclared(8));
+  for (int kind = 0; kind < 20; ++kind) {
+    pool.add_jobs(1, "a.ana", fmt::format(R"(Requirements = Machine == "gone{}")", kind));
+  }
+  CHECK(held_machines(pool.add_jobs(1, "a.ana", kEightCores).cycle()) == Texts{"m0"});
+}
+
 TEST_CASE("a machine of borrowed room is held before one that would win no share back") {
   HeldPool pool(
       "GROUP_NAMES = a, b, c\nGROUP_QUOTA_a = 8\nGROUP_QUOTA_b = 16\nGROUP_ACCEPT_SURPLUS = true");
