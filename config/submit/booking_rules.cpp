@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "classad/evaluate.h"
-#include "classad/forms.h"
 #include "classad/support/text.h"
 #include "config/quantities.h"
 #include "config/submit/rules.h"
@@ -43,11 +41,7 @@ void set_max_runtime(Draft& draft) {
 // What a +Attr line gives. Undefined if it is empty, or reads other attributes.
 classad::Value constant_in(Draft& draft, const Setting& setting) {
   if (setting.text.empty()) return {};
-  const classad::Expr expr = draft.expression(setting);
-  bool reads_others = false;
-  for_each_reference(expr, [&](classad::Name) { reads_others = true; });
-  if (reads_others) return {};
-  return classad::Evaluator(0).evaluate(expr, classad::Ad());
+  return constant_value(draft.expression(setting));
 }
 
 void check_reservation_attribute(Draft& draft) {

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "classad/evaluate.h"
+#include "classad/forms.h"
 #include "classad/literals.h"
 #include "classad/support/slips.h"
 #include "classad/support/text.h"
@@ -40,6 +42,13 @@ Diagnostic Setting::diagnose(std::string_view message) const {
 
 void Setting::refuse(std::string_view message) const {
   throw Error(macro->where, diagnose(message).message);
+}
+
+classad::Value constant_value(const classad::Expr& expr) {
+  bool reads_others = false;
+  for_each_reference(expr, [&](classad::Name) { reads_others = true; });
+  if (reads_others) return {};
+  return classad::Evaluator(0).evaluate(expr, classad::Ad());
 }
 
 Draft::Draft(const Context& context, const SubmitterHost& host, Macros& macros, Warnings& warnings)

@@ -39,6 +39,9 @@ struct Setting {
   }
 };
 
+// Undefined if the expression reads any attribute.
+classad::Value constant_value(const classad::Expr& expr);
+
 // What a rule works with: it reads the current job's commands and sets attributes.
 class Draft {
  public:

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "classad/evaluate.h"
 #include "classad/forms.h"
 #include "classad/literals.h"
 #include "classad/support/text.h"
@@ -18,14 +17,6 @@ using classad::Expr;
 using config::parse_size;
 using config::SizeUnit;
 
-// Such as a range: 2-4 is a subtraction.
-bool is_always_negative(const Expr& expr) {
-  bool is_constant = true;
-  classad::for_each_reference(expr, [&](classad::Name) { is_constant = false; });
-  return is_constant &&
-         classad::Evaluator(0).evaluate(expr, classad::Ad()).number().value_or(0) < 0;
-}
-
 Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   Expr expr;
   try {
@@ -33,7 +24,8 @@ Expr amount(Draft& draft, const Setting& setting, std::string_view advice) {
   } catch (const Error& error) {
     setting.refuse(fmt::format("{}, or an expression ({})", advice, error.diagnostic().message));
   }
-  if (is_always_negative(expr)) {
+  // Such as a range: 2-4 is a subtraction.
+  if (constant_value(expr).number().value_or(0) < 0) {
     draft.warn(setting, "this comes to less than nothing, which no machine can give");
   }
   const bool is_plain_word =
